@@ -1,0 +1,1 @@
+"""washa: a companion to two papers on speaker verification and speaker indexing."""

@@ -1,0 +1,1 @@
+"""The protocols, panels and claims behind the notebooks."""

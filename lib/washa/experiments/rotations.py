@@ -1,0 +1,139 @@
+"""The protocol of Asami et al., §4.1: three groups of speakers in six rotations, tested in noise (notebooks 02, 03)."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from washa.compute import cached, parallel_map
+from washa.core import Bools, Floats, InputError, rng_for
+from washa.data.digits import GROUPS, Corpus, Utterance
+from washa.metrics import Estimate, Trials, bootstrap_eer, resample
+from washa.signal.noise import add_noise
+from washa.signal.streams import Streams, extract_streams
+from washa.verification.hmms import HMMs, Scorer
+from washa.verification.lexicon import JAPANESE, Lexicon
+from washa.verification.network import Grammar
+from washa.verification.settings import Verifier
+from washa.verification.training import Example, train_background, train_speaker
+
+
+class Rotation(NamedTuple):
+    """One assignment of the three groups to their roles (figure 3)."""
+
+    background: str
+    development: str
+    test: str
+
+    @property
+    def swapped(self) -> "Rotation":
+        """The rotation whose test trials are this one's development trials."""
+        return Rotation(self.background, self.test, self.development)
+
+
+ROTATIONS = tuple(Rotation(*order) for order in itertools.permutations(GROUPS))
+#: Settings were chosen on the rotations that test group A, so these are the ones that no choice has seen.
+HELD_OUT = tuple(rotation for rotation in ROTATIONS if rotation.test != "A")
+
+Scores = dict[tuple[Rotation, float], Floats]  #: for each rotation and SNR, a row a trial
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A corpus, the method's settings, and a seed for the noise."""
+
+    corpus: Corpus
+    verifier: Verifier
+    seed: int = 0
+
+    def streams(self, utterance: Utterance, snr_db: float) -> Streams:
+        """Return an utterance's features in white noise."""
+        rng = rng_for(self.seed, utterance.name, snr_db)
+        return extract_streams(add_noise(utterance.source.render().samples, snr_db, rng=rng), self.verifier.tracker)
+
+    def examples(self, speakers: tuple[str, ...]) -> list[Example]:
+        """Return some speakers' training phrases."""
+        snr_db = self.verifier.training_snr_db
+        return [Example(u.name, self.streams(u, snr_db), u.words, u.accents) for u in self.corpus.select("train", speakers)]
+
+    def lexicon(self) -> Lexicon:
+        """Table 1 for Japanese digits; two halves a word otherwise."""
+        words = {word for utterance in self.corpus.utterances for word in utterance.words}
+        if (self.corpus.kind == "demo" or self.verifier.japanese) and words <= set(JAPANESE):
+            return Lexicon.japanese()
+        return Lexicon.halves(words, states=self.verifier.states)
+
+    def scorer(self, rotation: Rotation) -> Scorer:
+        """Return the models of a rotation's test speakers. If all phrases are equally long, the grammar knows it."""
+        lengths = {len(utterance.words) for utterance in self.corpus.utterances}
+        grammar = Grammar.any_words(self.lexicon(), lengths.pop() if len(lengths) == 1 else None)
+        speakers = speaker_models(self, rotation.background, rotation.test)
+        return Scorer(background_models(self, rotation.background), speakers, grammar, self.verifier.per_frame)
+
+    def train(self, rotations: Sequence[Rotation] = ROTATIONS) -> None:
+        """Train, or find in the cache, every model that the rotations need."""
+        parallel_map(background_models, [(self, group) for group in sorted({r.background for r in rotations})], what="HMMs")
+        parallel_map(speaker_models, [(self, r.background, r.test) for r in rotations], what="speakers")
+
+    def decode_apart(self, snrs: Sequence[float], rotations: Sequence[Rotation] = ROTATIONS) -> Scores:
+        """Return (q_s, q_p) for every test trial."""
+        return self.decode_together({(rotation, snr): () for rotation in rotations for snr in snrs})
+
+    def decode_together(self, weights: dict[tuple[Rotation, float], Sequence[float]]) -> Scores:
+        """Return q_sp for every test trial, a column for each prosodic weight asked for."""
+        self.train(sorted({rotation for rotation, _ in weights}))
+        tasks = [(self, rotation, float(snr), tuple(map(float, asked))) for (rotation, snr), asked in weights.items()]
+        return dict(zip(weights, parallel_map(_decode, tasks, what="trials"), strict=True))
+
+
+@cached
+def background_models(experiment: Experiment, group: str) -> HMMs:
+    """Train the speaker-independent models on one group."""
+    examples = experiment.examples(experiment.corpus.groups[group])
+    return train_background(examples, experiment.lexicon(), experiment.verifier.training)
+
+
+@cached
+def speaker_models(experiment: Experiment, background: str, group: str) -> list[HMMs]:
+    """Train a model for each speaker of a group."""
+    hmms, training = background_models(experiment, background), experiment.verifier.training
+    return [train_speaker(hmms, experiment.examples((s,)), training) for s in experiment.corpus.groups[group]]
+
+
+@cached
+def _decode(experiment: Experiment, rotation: Rotation, snr_db: float, weights: tuple[float, ...]) -> Floats:
+    """Score the test group with the SP-HMMs at ``weights`` or, given none, with S-HMMs and P-HMMs apart."""
+    scorer, rows = experiment.scorer(rotation), []
+    distinct, column = np.unique(weights, return_inverse=True)
+    for utterance in experiment.corpus.select("test", experiment.corpus.groups[rotation.test]):
+        densities = scorer.densities(experiment.streams(utterance, snr_db))
+        rows.append(scorer.together(densities, list(distinct))[:, column] if weights else scorer.apart(densities))
+        if np.isnan(rows[-1]).any():
+            raise InputError(f"{utterance.name}: too short for {len(utterance.words)} words")
+    return np.concatenate(rows)
+
+
+def trials_of(corpus: Corpus, group: str) -> Trials:
+    """Return a group's trials: each test phrase against each speaker of the group."""
+    speakers = corpus.groups[group]
+    spoken_by = [speakers.index(utterance.speaker) for utterance in corpus.select("test", speakers)]
+    return Trials(np.repeat(spoken_by, len(speakers)), np.tile(np.arange(len(speakers)), len(spoken_by)))
+
+
+def same_pitch_class(corpus: Corpus, group: str) -> Bools:
+    """Mark the trials in which both voices are high, or both low."""
+    trials, high = trials_of(corpus, group), np.isin(corpus.groups[group], list(corpus.high_voices))
+    return high[trials.speaker] == high[trials.claim]
+
+
+def mean_eer(corpus: Corpus, scores: dict[Rotation, Floats], *, same_pitch: bool = False) -> Estimate:
+    """Return the EER in percent, computed in each rotation and then averaged, with replicates over speakers."""
+    draws = []
+    for rotation, column in scores.items():
+        trials = trials_of(corpus, rotation.test)
+        kept = same_pitch_class(corpus, rotation.test) if same_pitch else slice(None)
+        drawn = resample(len(corpus.groups[rotation.test]), rng_for("speakers", rotation.test))
+        draws.append(bootstrap_eer(column[kept], Trials(trials.speaker[kept], trials.claim[kept]), drawn).draws)
+    return Estimate(np.mean(draws, axis=0))

@@ -1,0 +1,178 @@
+"""Gaussian mixtures with diagonal covariance: the one scorer and trainer for HMM states, anchors and the chair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from washa.core import Floats, Ints
+
+_TILE_FRAMES, _TILE_GAUSSIANS = 384, 256  # one tile of log densities stays in the processor's L2 cache
+_STARVED = 1e-3  # a Gaussian that is given fewer frames than this keeps what it had
+
+
+@dataclass(frozen=True)
+class GMM:
+    """A stack of mixtures of equal size. A single mixture is a stack of one."""
+
+    weights: Floats  #: (mixtures, components)
+    means: Floats  #: (mixtures, components, features)
+    variances: Floats  #: (mixtures, components, features)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, which: Ints | Sequence[int] | slice) -> "GMM":
+        return GMM(self.weights[which], self.means[which], self.variances[which])
+
+    @staticmethod
+    def stack(parts: Sequence["GMM"]) -> "GMM":
+        """Join stacks end to end."""
+        return GMM(*(np.concatenate([getattr(p, name) for p in parts]) for name in ("weights", "means", "variances")))
+
+    @cached_property
+    def _centre(self) -> Floats:
+        """The origin for float32 arithmetic: squares of features far from zero would lose their last digits."""
+        return self.means.mean(axis=(0, 1)).astype(np.float32)
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        """A weighted Gaussian's log density is linear in (1, x, x²), so one matrix product gives them all."""
+        means, variances = self.means.astype(float) - self._centre, self.variances.astype(float)
+        constant = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=2)
+        return np.concatenate([constant[..., None], means / variances, -0.5 / variances], axis=2, dtype=np.float32)
+
+    def _powers(self, frames: Floats) -> Floats:
+        centred = (frames - self._centre).astype(np.float32, copy=False)
+        return np.concatenate([np.ones((len(frames), 1), np.float32), centred, centred**2], axis=1)
+
+    def score(self, frames: Floats) -> Floats:
+        """Return the log-likelihood of each frame under each mixture, shape (frames, mixtures)."""
+        n_mixtures, n_components, n_powers = self._coefficients.shape
+        scores = np.empty((len(frames), n_mixtures), np.float32)
+        per_tile = max(1, _TILE_GAUSSIANS // n_components)
+        for start in range(0, len(frames), _TILE_FRAMES):
+            powers = self._powers(frames[start : start + _TILE_FRAMES]).T
+            peak, total = np.empty((2, n_mixtures, powers.shape[1]), np.float32)
+            for first in range(0, n_mixtures, per_tile):
+                tile = slice(first, first + per_tile)
+                densities = self._coefficients[tile].reshape(-1, n_powers) @ powers
+                _sum_components(densities.reshape(-1, n_components, powers.shape[1]), peak[tile], total[tile])
+            scores[start : start + _TILE_FRAMES] = (peak + np.log(total)).T
+        return scores
+
+
+@njit(cache=True, fastmath=True)
+def _sum_components(densities: Floats, peak: Floats, total: Floats) -> None:
+    """Sum (mixtures, components, frames) log densities over components, as ``exp(peak) * total``."""
+    n_mixtures, n_components, n_frames = densities.shape
+    f = np.float32
+    for m in range(n_mixtures):
+        for t in range(n_frames):
+            peak[m, t], total[m, t] = densities[m, 0, t], 0
+        for k in range(1, n_components):
+            for t in range(n_frames):
+                peak[m, t] = max(peak[m, t], densities[m, k, t])
+        for k in range(n_components):
+            for t in range(n_frames):
+                # exp(x) = exp(x / 32) ** 32 by a cubic: right to 1e-5 and, unlike np.exp here, vectorised.
+                x = max(densities[m, k, t] - peak[m, t], f(-20)) * f(1 / 32)
+                y = f(1) + x * (f(1) + x * (f(1 / 2) + x * f(1 / 6)))
+                for _ in range(5):
+                    y *= y
+                total[m, t] += y
+
+
+class Share(NamedTuple):
+    """The frames that belong to one mixture, and how much of each does (all of it, if ``occupancy`` is None)."""
+
+    frames: Floats
+    occupancy: Floats | None = None
+
+    @property
+    def size(self) -> float:
+        """The number of frames, each counted by its occupancy."""
+        return len(self.frames) if self.occupancy is None else float(self.occupancy.sum())
+
+
+def _expect(gmm: GMM, shares: Sequence[Share]) -> tuple[Floats, Floats, Floats]:
+    """The E step. Return each Gaussian's count of frames, and their mean and variance."""
+    sums = np.zeros(gmm._coefficients.shape)
+    for mixture, (frames, occupancy) in enumerate(shares):
+        for start in range(0, len(frames), 4096):
+            powers = gmm._powers(frames[start : start + 4096])
+            densities = gmm._coefficients[mixture] @ powers.T
+            posteriors = np.exp(np.maximum(densities - densities.max(axis=0), -40))  # no slow subnormal numbers
+            posteriors *= (1 if occupancy is None else occupancy[start : start + 4096]) / posteriors.sum(axis=0)
+            sums[mixture] += posteriors @ powers
+    counts = sums[..., :1]
+    first, second = np.split(sums[..., 1:] / np.maximum(counts, _STARVED), 2, axis=2)
+    fed = counts > _STARVED
+    return counts, np.where(fed, first + gmm._centre, gmm.means), np.where(fed, second - first**2, gmm.variances)
+
+
+def variance_floor(frames: Floats) -> Floats:
+    """Return 1% of each feature's variance, and something above zero for a constant feature."""
+    return np.maximum(0.01 * frames.var(axis=0, dtype=np.float64), 1e-6)
+
+
+def update(
+    gmm: GMM,
+    shares: Sequence[Share],
+    *,
+    floor: Floats,
+    relevance: float = 0.0,
+    means_only: bool = False,
+) -> GMM:
+    """Take one step of EM, mixture ``i`` on ``shares[i]``.
+
+    With ``relevance`` above zero this is MAP adaptation: each Gaussian counts as that many frames already seen.
+    """
+    counts, means, variances = _expect(gmm, shares)
+    trust = counts / (counts + max(relevance, _STARVED))
+    new_means = trust * means + (1 - trust) * gmm.means
+    if means_only:
+        return GMM(gmm.weights, new_means, gmm.variances)
+    spread = trust * variances + (1 - trust) * gmm.variances + trust * (1 - trust) * (means - gmm.means) ** 2
+    weights = counts[..., 0] + max(relevance, _STARVED) * gmm.weights + _STARVED
+    return GMM(weights / weights.sum(axis=1, keepdims=True), new_means, np.maximum(spread, floor))
+
+
+def flat_start(frames: Floats, mixtures: int) -> GMM:
+    """Return ``mixtures`` copies of the one Gaussian that fits all frames."""
+    shape = (mixtures, 1, 1)
+    variance = np.maximum(frames.var(axis=0, dtype=np.float64), variance_floor(frames))
+    return GMM(np.ones((mixtures, 1)), np.tile(frames.mean(axis=0, dtype=np.float64), shape), np.tile(variance, shape))
+
+
+def split(gmm: GMM, at_most: int) -> GMM:
+    """Double every mixture, or bring it to ``at_most`` Gaussians, by splitting its heaviest ones in two."""
+    size = gmm.weights.shape[1]
+    heaviest = np.arange(len(gmm))[:, None], np.argsort(-gmm.weights, kind="stable")[:, : min(size, at_most - size)]
+    weights, means, step = gmm.weights.copy(), gmm.means.copy(), 0.2 * np.sqrt(gmm.variances[heaviest])
+    weights[heaviest] /= 2
+    means[heaviest] -= step
+    return GMM(
+        np.hstack([weights, weights[heaviest]]),
+        np.hstack([means, means[heaviest] + 2 * step]),
+        np.hstack([gmm.variances, gmm.variances[heaviest]]),
+    )
+
+
+def train(frames: Sequence[Floats], *, components: int, passes: int = 5, max_frames: int = 30_000) -> GMM:
+    """Train one mixture on each array of ``frames``, growing it from one Gaussian with ``passes`` of EM at each size.
+
+    Nothing is random. Beyond ``max_frames`` a mixture is trained on evenly spaced frames, which changes it little.
+    """
+    shares = [Share(part[:: 1 + len(part) // max_frames]) for part in frames]
+    pooled = np.concatenate([share.frames for share in shares])
+    floor = variance_floor(pooled)
+    gmm = update(flat_start(pooled, len(shares)), shares, floor=floor)
+    while gmm.weights.shape[1] < components:
+        gmm = split(gmm, components)
+        for _ in range(passes):
+            gmm = update(gmm, shares, floor=floor)
+    return gmm

@@ -1,0 +1,48 @@
+"""The 25 spectral features of both papers: 12 MFCC, their deltas, and delta power (notebook 02)."""
+
+from functools import cache
+
+import numpy as np
+import scipy.fft
+
+from washa.core import Bools, Floats
+from washa.signal.frames import POWER_FLOOR, RATE, power_spectrum
+
+N_FFT = 512
+N_CEPSTRA = 12
+CONTEXT = 4  # frames either side that a feature vector depends on: half a window and the deltas' reach
+PRE_EMPHASIS = 0.97
+
+
+@cache
+def mel_filters(bands: int) -> Floats:
+    """Return triangular filters evenly spaced on the mel scale, shape (bins, bands)."""
+    edges = 700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), bands + 2))
+    hz = np.fft.rfftfreq(N_FFT, 1 / RATE)
+    return np.stack([np.interp(hz, edges[b : b + 3], [0, 1, 0]) for b in range(bands)], axis=1).astype(np.float32)
+
+
+def mel_energies(samples: Floats, *, bands: int = 24) -> Floats:
+    """Return the energy in each mel band of pre-emphasised 25 ms frames, shape (frames, bands)."""
+    emphasised = samples - PRE_EMPHASIS * np.concatenate([samples[:1], samples[:-1]])
+    return power_spectrum(emphasised, width=400, n_fft=N_FFT) @ mel_filters(bands) + POWER_FLOOR
+
+
+def deltas(features: Floats) -> Floats:
+    """Return each feature's slope per frame, by regression over five frames."""
+    padded = np.concatenate([features[[0, 0]], features, features[[-1, -1]]])
+    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
+
+
+def spectral_features(samples: Floats) -> Floats:
+    """Return 12 MFCC, 12 ΔMFCC and Δ log power, shape (frames, 25), with the cepstral mean still in."""
+    energies = mel_energies(samples)
+    cepstra = scipy.fft.dct(np.log(energies), norm="ortho")[:, 1 : N_CEPSTRA + 1]
+    return np.hstack([cepstra, deltas(cepstra), deltas(np.log(energies.sum(axis=1, keepdims=True)))])
+
+
+def subtract_mean(features: Floats, *, over: Bools | slice = slice(None)) -> Floats:
+    """Remove from the static cepstra their mean ``over`` some frames, and with it any fixed channel."""
+    centred = features.copy()
+    centred[:, :N_CEPSTRA] -= features[over, :N_CEPSTRA].mean(axis=0, dtype=np.float64)
+    return centred

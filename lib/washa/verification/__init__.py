@@ -1,0 +1,1 @@
+"""Asami, Iwano and Furui: speaker verification with multi-stream HMMs and boosted stream weights."""
