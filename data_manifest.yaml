@@ -1,6 +1,7 @@
 # The open corpora. None is part of washa: `washa fetch` downloads them, or WASHA_DATA points at copies.
 #
 # digest    SHA-256 over the audio and label files; lossless audio counts by its samples, so WAV and FLAC agree
+# optional  no notebook needs it, so a bare `washa fetch` leaves it out
 # splits    fixed lists, separated by spaces; settings are chosen on `development` alone
 # sources   a file (`each` fills the braces of `url` and `to`), or an archive (`take` maps patterns, below its top
 #           folder, to names); every address pins a commit or a digest
@@ -77,6 +78,7 @@ esc10-noise:
 
 esc10-events:
   holds: the other six classes of ESC-10, 40 clips each; sounds that are not speech, for training
+  optional: true
   licence: CC BY 3.0; each clip is credited in CREDITS.txt
   citation: *esc
   download: 40 MB
@@ -127,6 +129,7 @@ librispeech-test-clean:
 
 librispeech-test-clean-part:
   holds: 10 development readers of test-clean, 2 chapters of about 85 s each; for small panels
+  optional: true
   licence: CC BY 4.0
   citation: *librispeech
   download: 347 MB
@@ -196,12 +199,61 @@ ami-excerpts:
 
 speechocean762:
   holds: 250 speakers of about 71 s, half of them children; for training packaged models
+  optional: true
   licence: free for commercial and non-commercial use, as its README states
   citation: Zhang et al., "speechocean762", Interspeech 2021
   download: 500 MB
-  digest: DIGEST
+  digest: 5339dee75b7e02af7e04908e3bcdbe57a5df2cece1bb3475d85a909f39bf91a4
   sources:
     - url: https://github.com/jimbozhang/speechocean762/archive/613968e3b0b789fc33936fb5eba1973176ba7d11.tar.gz
       take:
         'WAVE/(.*\.WAV)': '\1'
         README.md: README.md
+
+music:
+  holds: five pieces of music and a whale; sounds that are not speech
+  licence: CC BY 3.0, or public domain (brahms, whale); each is credited in a text file beside it
+  citation: Kevin MacLeod, Mihai Sorohan, Karissa Hobbs, US Army Strings, US National Park Service; as librosa keeps them
+  download: 3 MB
+  digest: 33d890caf92400335d15d46e9c941eda5acb1f50a17d74be083f49e002dcfb08
+  splits:
+    development: vibe-ace sugar-plum trumpet whale
+    evaluation: brahms fishin
+  sources:
+    - url: https://raw.githubusercontent.com/librosa/data/450cdd8a002c98e7bdbfebb309fc1ed024001f77/audio/Kevin_MacLeod_-_Vibe_Ace.{}
+      each: ogg txt
+      to: 'vibe-ace.{}'
+    - url: https://raw.githubusercontent.com/librosa/data/450cdd8a002c98e7bdbfebb309fc1ed024001f77/audio/Kevin_MacLeod_-_P_I_Tchaikovsky_Dance_of_the_Sugar_Plum_Fairy.{}
+      each: ogg txt
+      to: 'sugar-plum.{}'
+    - url: https://raw.githubusercontent.com/librosa/data/450cdd8a002c98e7bdbfebb309fc1ed024001f77/audio/sorohanro_-_solo-trumpet-06.{}
+      each: ogg txt
+      to: 'trumpet.{}'
+    - url: https://raw.githubusercontent.com/librosa/data/450cdd8a002c98e7bdbfebb309fc1ed024001f77/audio/glacier-bay-humpback.{}
+      each: ogg txt
+      to: 'whale.{}'
+    - url: https://raw.githubusercontent.com/librosa/data/450cdd8a002c98e7bdbfebb309fc1ed024001f77/audio/Hungarian_Dance_number_5_-_Allegro_in_F_sharp_minor_%28string_orchestra%29.{}
+      each: ogg txt
+      to: 'brahms.{}'
+    - url: https://raw.githubusercontent.com/librosa/data/450cdd8a002c98e7bdbfebb309fc1ed024001f77/audio/Karissa_Hobbs_-_Lets_Go_Fishin.{}
+      each: ogg txt
+      to: 'fishin.{}'
+
+conversations:
+  holds: two VoxConverse broadcasts (115 s and 68 s) and a telephone call (30 s), with their speaker labels
+  licence: VoxConverse CC BY 4.0, for research; the call is pyannote.audio's sample, MIT
+  citation: Chung, Huh, Nagrani, Afouras and Zisserman, "Spot the conversation", Interspeech 2020; pyannote.audio
+  download: 7 MB
+  digest: 6baf6009aec827a772c3cc54dcb88be650f2a01a282d88a3cbd6c33a16182ff3
+  splits:
+    evaluation: akthc abjxc sample
+  sources:
+    - url: https://raw.githubusercontent.com/JaesungHuh/SimpleDiarization/f6c89bc9da45e1ff424fffd38696e7a0291903ab/data/examples/{}.wav
+      each: akthc abjxc
+      to: '{}.wav'
+    - url: https://raw.githubusercontent.com/joonson/voxconverse/24bf60be297701cd7e4ef18550c6d390c1b87365/dev/{}.rttm
+      each: akthc abjxc
+      to: '{}.rttm'
+    - url: https://raw.githubusercontent.com/pyannote/pyannote-audio/b749285c5cdd4636b2edc7f766f1352c8dde9369/src/pyannote/audio/sample/sample.{}
+      each: wav rttm
+      to: 'sample.{}'

@@ -6,7 +6,7 @@ import hashlib
 import inspect
 import os
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from typing import Any, ParamSpec, TypeVar
 
@@ -81,12 +81,35 @@ def parallel_map(
     jobs = jobs or default_jobs()
     if _inside_task.get():
         return [function(*task) for task in tasks]
-    if jobs == 1 or len(tasks) < 2:
+    if address := os.environ.get("WASHA_SCHEDULER"):
+        results = _on_cluster(address, function, tasks)
+    elif jobs == 1 or len(tasks) < 2:
         results = (_task(function, task) for task in tasks)
     else:
         pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
         results = pool(joblib.delayed(_task)(function, task) for task in tasks)
     return list(progress(results, what=what, total=len(tasks)))
+
+
+def _on_cluster(address: str, function: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
+    """Run tasks on a Dask cluster. Each carries its own arguments, so one that dies with its worker is simply rerun."""
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=10, set_as_default=False)
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask: install washa with its `dask` extra") from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}") from error
+    with client:
+        calls = [functools.partial(_remote_task, package_digest(), function, task) for task in tasks]
+        yield from (future.result() for future in [client.submit(call, pure=False) for call in calls])
+
+
+def _remote_task(digest: str, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    if digest != package_digest():
+        raise InputError("a worker has another version of washa or of its libraries")
+    return _task(function, arguments)
 
 
 def _task(function: Callable[..., T], arguments: tuple[Any, ...]) -> T:

@@ -33,6 +33,15 @@ class GMM:
         """Join stacks end to end."""
         return GMM(*(np.concatenate([getattr(p, name) for p in parts]) for name in ("weights", "means", "variances")))
 
+    @staticmethod
+    def interleave(stacks: Sequence["GMM"]) -> "GMM":
+        """Join equal stacks so that mixture ``m`` of stack ``s`` is number ``m × len(stacks) + s``."""
+        return GMM.stack(stacks)[np.arange(len(stacks) * len(stacks[0])).reshape(len(stacks), -1).T.ravel()]
+
+    def compact(self) -> "GMM":
+        """Return the stack in float32, for storing."""
+        return GMM(*(part.astype(np.float32) for part in (self.weights, self.means, self.variances)))
+
     @cached_property
     def _centre(self) -> Floats:
         """The origin for float32 arithmetic: squares of features far from zero would lose their last digits."""
@@ -53,14 +62,15 @@ class GMM:
         """Return the log-likelihood of each frame under each mixture, shape (frames, mixtures)."""
         n_mixtures, n_components, n_powers = self._coefficients.shape
         scores = np.empty((len(frames), n_mixtures), np.float32)
-        per_tile = max(1, _TILE_GAUSSIANS // n_components)
+        per_tile = min(n_mixtures, max(1, _TILE_GAUSSIANS // n_components))
+        room = np.empty(per_tile * n_components * _TILE_FRAMES, np.float32)
         for start in range(0, len(frames), _TILE_FRAMES):
-            powers = self._powers(frames[start : start + _TILE_FRAMES]).T
-            peak, total = np.empty((2, n_mixtures, powers.shape[1]), np.float32)
-            for first in range(0, n_mixtures, per_tile):
-                tile = slice(first, first + per_tile)
-                densities = self._coefficients[tile].reshape(-1, n_powers) @ powers
-                _sum_components(densities.reshape(-1, n_components, powers.shape[1]), peak[tile], total[tile])
+            powers = np.ascontiguousarray(self._powers(frames[start : start + _TILE_FRAMES]).T)
+            peak, total = np.empty((2, n_mixtures, width := powers.shape[1]), np.float32)
+            for tile in (slice(first, first + per_tile) for first in range(0, n_mixtures, per_tile)):
+                rows = self._coefficients[tile].reshape(-1, n_powers)
+                densities = np.matmul(rows, powers, out=room[: len(rows) * width].reshape(-1, width))
+                _sum_components(densities.reshape(-1, n_components, width), peak[tile], total[tile])
             scores[start : start + _TILE_FRAMES] = (peak + np.log(total)).T
         return scores
 
@@ -98,6 +108,11 @@ class Share(NamedTuple):
         return len(self.frames) if self.occupancy is None else float(self.occupancy.sum())
 
 
+def group_by(labels: Ints, count: int) -> list[Ints]:
+    """Return the places of each label from 0 to ``count - 1``."""
+    return np.split(np.argsort(labels, kind="stable"), np.bincount(labels, minlength=count).cumsum()[:-1])
+
+
 def _expect(gmm: GMM, shares: Sequence[Share]) -> tuple[Floats, Floats, Floats]:
     """The E step. Return each Gaussian's count of frames, and their mean and variance."""
     sums = np.zeros(gmm._coefficients.shape)
@@ -119,14 +134,7 @@ def variance_floor(frames: Floats) -> Floats:
     return np.maximum(0.01 * frames.var(axis=0, dtype=np.float64), 1e-6)
 
 
-def update(
-    gmm: GMM,
-    shares: Sequence[Share],
-    *,
-    floor: Floats,
-    relevance: float = 0.0,
-    means_only: bool = False,
-) -> GMM:
+def update(gmm: GMM, shares: Sequence[Share], *, floor: Floats, relevance: float = 0.0) -> GMM:
     """Take one step of EM, mixture ``i`` on ``shares[i]``.
 
     With ``relevance`` above zero this is MAP adaptation: each Gaussian counts as that many frames already seen.
@@ -134,11 +142,14 @@ def update(
     counts, means, variances = _expect(gmm, shares)
     trust = counts / (counts + max(relevance, _STARVED))
     new_means = trust * means + (1 - trust) * gmm.means
-    if means_only:
-        return GMM(gmm.weights, new_means, gmm.variances)
     spread = trust * variances + (1 - trust) * gmm.variances + trust * (1 - trust) * (means - gmm.means) ** 2
     weights = counts[..., 0] + max(relevance, _STARVED) * gmm.weights + _STARVED
     return GMM(weights / weights.sum(axis=1, keepdims=True), new_means, np.maximum(spread, floor))
+
+
+def adapt(gmm: GMM, shares: Sequence[Share], *, relevance: float) -> GMM:
+    """Adapt a trained stack by MAP, letting no variance fall below the smallest that it already has."""
+    return update(gmm, shares, floor=gmm.variances.min(axis=(0, 1)), relevance=relevance)
 
 
 def flat_start(frames: Floats, mixtures: int) -> GMM:

@@ -1,7 +1,7 @@
 """Reading audio of any common format as 16 kHz mono, and writing it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from washa.progress import progress
 from washa.signal.frames import RATE
 
 LIMIT_S = 24 * 3600
+PHRASE_LIMIT_S = 60  # forward-backward takes time in the cube of a phrase's length
 _BLOCK = 1 << 18  # samples a channel
 
 
@@ -23,7 +24,10 @@ def read_blocks(path: Path, *, limit_s: float = LIMIT_S) -> Iterator[Floats]:
     try:
         # From an open file, because FFmpeg takes `meeting:1.m4a` for a protocol; and with none allowed, so that a
         # playlist cannot pull in other files or addresses.
-        with path.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as source:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as source,
+        ):
             if not source.streams.audio:
                 raise InputError(f"{path}: has no sound track")
             declared_s = (source.duration or 0) / av.time_base
@@ -75,20 +79,32 @@ def _decode(source: Any) -> Iterator[Floats]:
         yield np.zeros(min(_BLOCK, late - start), np.float32)
     # Joined files may change rate or channels midway.
     for (rate, *_), frames in itertools.groupby(_frames(source), lambda f: (f.rate, f.layout.name, f.format.name)):
-        # Packed samples, because PyAV miscounts the planes of audio with eight channels or more.
-        packer = av.AudioResampler("flt", frame_size=_BLOCK)
         resampler = soxr.ResampleStream(rate, RATE, 1) if rate != RATE else None
         covariance: Floats | float = 0.0
-        for frame in itertools.chain(frames, [None]):
-            for packed in packer.resample(frame):
-                channels = packed.to_ndarray().reshape(packed.samples, -1)
-                if channels.shape[1] > 1:
-                    centred = channels - channels.mean(axis=0)
-                    covariance = covariance + (centred.T @ centred).astype(float)
-                    channels = channels @ _mix(covariance)
-                yield resampler.resample_chunk(channels.ravel()) if resampler else channels.ravel()
+        for channels in _gathered(frames):
+            if len(channels) > 1:
+                centred = channels - channels.mean(axis=1, keepdims=True)
+                covariance = covariance + (centred @ centred.T).astype(float)
+                channels = _mix(covariance) @ channels
+            yield resampler.resample_chunk(channels.ravel()) if resampler else channels.ravel()
         if resampler:
             yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _gathered(frames: Iterable[Any]) -> Iterator[Floats]:
+    """Join a decoder's small frames into float blocks of shape (channels, samples)."""
+    queue = av.AudioFifo()
+    for frame in itertools.chain(frames, [None]):
+        if frame is not None:
+            frame.pts = None
+            queue.write(frame)
+        if (frame is None or queue.samples >= _BLOCK) and (block := queue.read()):
+            raw = block.to_ndarray()
+            samples = (raw if block.format.is_planar else raw.reshape(block.samples, -1).T).astype(np.float32, "C")
+            if raw.dtype.kind != "f":
+                samples *= 2.0 ** (1 - 8 * raw.itemsize)
+                samples -= raw.dtype.kind == "u"
+            yield samples
 
 
 def _frames(source: Any) -> Iterator[Any]:

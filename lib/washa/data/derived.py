@@ -41,7 +41,9 @@ def _arctic(folder: Path) -> None:
             text = (folder / "raw" / speaker / f"{audio.stem}.pm").read_text(encoding="utf-8")
         marks_s = np.loadtxt(text.splitlines(), usecols=0) + _MARK_SHIFTS.get(speaker, 0) / RATE
         f0_hz = f0_from_marks(marks_s, soundfile.info(audio).frames // HOP + 1)
-        write_text(audio.with_suffix(".f0"), "".join(f"{t / FRAMES_PER_S:.2f} {hz:.2f}\n" for t, hz in enumerate(f0_hz)))
+        write_text(
+            audio.with_suffix(".f0"), "".join(f"{t / FRAMES_PER_S:.2f} {hz:.2f}\n" for t, hz in enumerate(f0_hz))
+        )
     shutil.rmtree(folder / "raw")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from washa.core import InputError, rng_for
 from washa.data import manifest
-from washa.data.audio import read_audio
+from washa.data.audio import PHRASE_LIMIT_S, read_audio
 from washa.data.fetch import locate
 from washa.data.sources import Recorded, Source, Spliced, Synthesized
 from washa.data.synthesizer import Voice
@@ -18,7 +18,6 @@ from washa.signal.hough import Hough
 
 GROUPS = ("A", "B", "C")
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-PHRASE_LIMIT_S = 60
 HIGH_VOICE_HZ = 165
 
 
@@ -122,7 +121,9 @@ def own_corpus(table: Path) -> Corpus:
             if accents and not re.fullmatch(f"[UD]{{{2 * len(words)}}}", accents):
                 raise row.error(f"the accent needs U or D for each of {2 * len(words)} syllables")
             role = "train" if distinct.index(date) < max(1, round(0.6 * len(distinct))) else "test"
-            utterances.append(Utterance(str(row), speaker, words, role, Recorded(row.file().resolve(), PHRASE_LIMIT_S), accents))
+            utterances.append(
+                Utterance(str(row), speaker, words, role, Recorded(row.file().resolve(), PHRASE_LIMIT_S), accents)
+            )
     pitch = {speaker: _median_f0([row.file() for row in rows[:3]]) for speaker, rows in by_speaker.items()}
     high = frozenset(speaker for speaker, hz in pitch.items() if hz > HIGH_VOICE_HZ)
     groups = _groups(table, by_speaker, sorted(pitch, key=lambda speaker: pitch[speaker]))

@@ -18,6 +18,11 @@ class FetchError(RuntimeError):
     """A corpus could not be downloaded."""
 
 
+def notebook_corpora() -> list[str]:
+    """Return the corpora that the notebooks need on ``open`` data."""
+    return [name for name, entry in manifest.manifest().items() if not entry.get("optional")]
+
+
 def locate(name: str) -> Path:
     """Return a corpus's folder, downloading it if it is on neither ``WASHA_DATA`` nor in the cache."""
     manifest.entry(name)

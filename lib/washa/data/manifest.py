@@ -11,7 +11,7 @@ import soundfile
 import yaml
 
 from washa.compute import cached
-from washa.core import InputError
+from washa.core import InputError, choose
 from washa.data.files import BUNDLE, cache_folder
 
 _LOSSLESS = (".wav", ".flac")
@@ -33,9 +33,7 @@ def check_kind(data: str) -> str:
 
 def entry(name: str) -> dict[str, Any]:
     """Return one corpus's entry."""
-    if name not in manifest():
-        raise InputError(f"there is no corpus {name!r}; choose from {', '.join(manifest())}")
-    return manifest()[name]
+    return choose("corpus", name, manifest())
 
 
 def split(name: str, part: str) -> list[str]:

@@ -16,6 +16,8 @@ from washa.data.sources import Recorded, Source, Synthesized
 from washa.data.synthesizer import Voice
 from washa.data.tables import read_table
 
+DEMO_NAME = "synthesized voices"
+
 
 @dataclass(frozen=True)
 class Readers:
@@ -24,7 +26,7 @@ class Readers:
     name: str
     digest: str  #: covers the audio
     speakers: tuple[str, ...]
-    sources: dict[str, tuple[Source, ...]] = field(repr=False)
+    sources: dict[str, tuple[Source, ...]] = field(repr=False, compare=False)
     men: frozenset[str] = field(repr=False, default=frozenset())
 
     def only(self, speakers: Iterable[str]) -> "Readers":
@@ -89,4 +91,4 @@ def demo_readers(role: str, *, speakers: int, phrases: int, seed: int = 0) -> Re
         said = ["".join(map(str, rng.integers(0, 10, rng.integers(2, 7)))) for _ in range(phrases)]
         sources[name] = tuple(Synthesized(voice.varied(rng), digits, f"{seed}/{name}/{digits}") for digits in said)
     men = frozenset(name for number, name in enumerate(names) if number % 3 != 2)
-    return Readers("synthesized voices", f"{seed}/{phrases}", tuple(names), sources, men)
+    return Readers(DEMO_NAME, f"{seed}/{phrases}", tuple(names), sources, men)

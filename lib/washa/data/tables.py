@@ -82,7 +82,9 @@ def read_table(
             cells = [cell.strip() for cell in raw] + [""] * (len(header) - len(raw))
             if not any(map(tidy, cells)) or _names(cells, aliases or {}) == header:
                 continue
-            row = Row(path, header_line + reader.line_num, {name: _cell(name, cells[at]) for name, at in wanted.items()})
+            row = Row(
+                path, header_line + reader.line_num, {name: _cell(name, cells[at]) for name, at in wanted.items()}
+            )
             if any(cells[len(header) :]):
                 raise row.error(f"has more cells than the header; put quotes around text that holds {separator!r}")
             if any("\n" in cells[at] and separator in cells[at] for at in range(len(header))):

@@ -32,6 +32,13 @@ def parse_time(text: str) -> float:
     return 3600 * hours + 60 * minutes + seconds
 
 
+def parse_stretch(text: str) -> tuple[float, float]:
+    """Read ``START-END``."""
+    if len(parts := re.split("[-–]", text)) != 2:
+        raise InputError(f"{text!r} is not a stretch of time such as 0-60 or 1:05-2:10")
+    return parse_time(parts[0]), parse_time(parts[1])
+
+
 def recording_id(path: Path) -> str:
     """Return a recording's name in an RTTM file, where a space would start another field."""
     return tidy(path.stem).replace(" ", "_") or "_"
@@ -110,7 +117,15 @@ def _format_audacity(turns: Turns, recording: str, duration_s: float) -> str:
 def _format_textgrid(turns: Turns, recording: str, duration_s: float) -> str:
     """Praat's short text format, with a tier for each speaker. A tier's intervals must tile the whole recording."""
     end_s = round(max([duration_s, *turns.end_s]), 3)
-    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", 0, end_s, "<exists>", len(turns.speakers) or 1]
+    lines = [
+        'File type = "ooTextFile"',
+        'Object class = "TextGrid"',
+        "",
+        0,
+        end_s,
+        "<exists>",
+        len(turns.speakers) or 1,
+    ]
     for speaker in turns.speakers or ["speech"]:
         name, intervals, now = speaker.replace('"', '""'), [], 0.0
         for start, end, _ in Turns.of(row for row in turns if row[2] == speaker).joined(0):

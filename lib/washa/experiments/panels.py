@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +13,7 @@ from washa.data import manifest
 from washa.data.audio import read_audio
 from washa.data.fetch import locate
 from washa.data.noises import noise_clips
-from washa.data.readers import Readers, demo_readers, librispeech_folder, open_readers
+from washa.data.readers import DEMO_NAME, Readers, demo_readers, librispeech_folder, open_readers
 from washa.data.tables import read_table
 from washa.data.turn_files import fit_turns, list_turns, recording_id
 from washa.signal.frames import HOP, RATE, frame_power, runs, widen
@@ -144,13 +144,14 @@ class Labelled:
     """A real recording and its turns."""
 
     name: str
+    corpus: str
     digest: str
     audio: Path = field(repr=False)
     labels: Path = field(repr=False)
 
     @staticmethod
-    def of(audio: Path, labels: Path) -> "Labelled":
-        return Labelled(audio.stem, manifest.file_digest([audio, labels]), audio.absolute(), labels.absolute())
+    def of(corpus: str, audio: Path, labels: Path) -> "Labelled":
+        return Labelled(audio.stem, corpus, manifest.file_digest([audio, labels]), audio.absolute(), labels.absolute())
 
     def load(self) -> tuple[Floats, Turns]:
         samples = read_audio(self.audio)
@@ -161,7 +162,7 @@ def real_talk(corpus: str, part: str) -> list[Discussion]:
     """Return one part of a manifest corpus of conversations."""
     files = manifest.content_files(locate(corpus))
     audio = {file.stem: file for file in files if file.suffix != ".rttm"}
-    return [Labelled.of(audio[name], audio[name].with_suffix(".rttm")) for name in manifest.split(corpus, part)]
+    return [Labelled.of(corpus, audio[name], audio[name].with_suffix(".rttm")) for name in manifest.split(corpus, part)]
 
 
 Sets = dict[str, list[Discussion]]
@@ -190,7 +191,10 @@ def load_discussions(
     else:
         name = "librispeech-test-clean"
         development, evaluation = open_readers(name, "development"), open_readers(name, "evaluation")
-        more = {"AN4": assemble(open_readers("an4"), AN4, 2 * panels, seed=seed), "AMI": real_talk("ami-excerpts", "evaluation")}
+        more = {
+            "AN4": assemble(open_readers("an4"), AN4, 2 * panels, seed=seed),
+            "AMI": real_talk("ami-excerpts", "evaluation"),
+        }
     return (
         {form.name: assemble(development, form, panels, label="dev", seed=seed) for form in forms},
         {form.name: assemble(evaluation, form, panels, seed=seed) for form in forms} | more,
@@ -204,7 +208,18 @@ def _own_discussions(table: Path) -> tuple[Sets, Sets]:
             raise row.error(f"the group must be development or evaluation, not {row['group']!r}")
         if any(row.file().stem == known.name for part in parts.values() for known in part):
             raise row.error(f"another recording is also named {row.file().stem!r}")
-        parts[group].append(Labelled.of(row.file(), row.file("rttm")))
+        parts[group].append(Labelled.of(table.name, row.file(), row.file("rttm")))
     if not parts["evaluation"]:
         raise InputError(f"{table}: no recording is in the evaluation group")
     return {"own": parts["development"]} if parts["development"] else {}, {"own": parts["evaluation"]}
+
+
+def provenance(evaluation: Sets, *others: Readers) -> dict[str, Any]:
+    """Return the kind of data, and the name and digest of each corpus, for a notebook's report."""
+    digests: dict[str, set[str]] = {}
+    for item in [*(d for part in evaluation.values() for d in part), *others]:
+        source = item.readers if isinstance(item, Panel) else item
+        assert isinstance(source, Readers | Labelled)
+        digests.setdefault(source.corpus if isinstance(source, Labelled) else source.name, set()).add(source.digest)
+    kind = "demo" if next(iter(digests)) == DEMO_NAME else "open" if set(digests) <= set(manifest.manifest()) else "own"
+    return {"kind": kind, "data": {name: " ".join(sorted(found)) for name, found in digests.items()}}

@@ -1,7 +1,7 @@
 """The protocol of Asami et al., §4.1: three groups of speakers in six rotations, tested in noise (notebooks 02, 03)."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,7 +37,16 @@ ROTATIONS = tuple(Rotation(*order) for order in itertools.permutations(GROUPS))
 #: Settings were chosen on the rotations that test group A, so these are the ones that no choice has seen.
 HELD_OUT = tuple(rotation for rotation in ROTATIONS if rotation.test != "A")
 
+GRID = tuple(step / 10 for step in range(11))  #: the prosodic weights of table 2
+
 Scores = dict[tuple[Rotation, float], Floats]  #: for each rotation and SNR, a row a trial
+
+
+class Decoded(NamedTuple):
+    """Every test trial's scores, both ways of figure 2."""
+
+    apart: Scores  #: q_s and q_p, from S-HMMs and P-HMMs
+    together: Scores  #: q_sp from the SP-HMMs, a column for each prosodic weight
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,9 @@ class Experiment:
     def examples(self, speakers: tuple[str, ...]) -> list[Example]:
         """Return some speakers' training phrases."""
         snr_db = self.verifier.training_snr_db
-        return [Example(u.name, self.streams(u, snr_db), u.words, u.accents) for u in self.corpus.select("train", speakers)]
+        return [
+            Example(u.name, self.streams(u, snr_db), u.words, u.accents) for u in self.corpus.select("train", speakers)
+        ]
 
     def lexicon(self) -> Lexicon:
         """Table 1 for Japanese digits; two halves a word otherwise."""
@@ -74,18 +85,30 @@ class Experiment:
 
     def train(self, rotations: Sequence[Rotation] = ROTATIONS) -> None:
         """Train, or find in the cache, every model that the rotations need."""
-        parallel_map(background_models, [(self, group) for group in sorted({r.background for r in rotations})], what="HMMs")
+        parallel_map(
+            background_models, [(self, group) for group in sorted({r.background for r in rotations})], what="HMMs"
+        )
         parallel_map(speaker_models, [(self, r.background, r.test) for r in rotations], what="speakers")
 
-    def decode_apart(self, snrs: Sequence[float], rotations: Sequence[Rotation] = ROTATIONS) -> Scores:
-        """Return (q_s, q_p) for every test trial."""
-        return self.decode_together({(rotation, snr): () for rotation in rotations for snr in snrs})
+    def decode(self, snrs: Sequence[float], rotations: Sequence[Rotation] = ROTATIONS) -> Decoded:
+        """Score every test trial at each SNR, with the SP-HMMs at each weight of the 0.1 grid."""
+        return self.decode_at({(rotation, snr): GRID for rotation in rotations for snr in snrs})
 
-    def decode_together(self, weights: dict[tuple[Rotation, float], Sequence[float]]) -> Scores:
-        """Return q_sp for every test trial, a column for each prosodic weight asked for."""
+    def decode_at(self, weights: Mapping[tuple[Rotation, float], Sequence[float]]) -> Decoded:
+        """Score every test trial of some rotations and SNRs, each at its own prosodic weights."""
         self.train(sorted({rotation for rotation, _ in weights}))
-        tasks = [(self, rotation, float(snr), tuple(map(float, asked))) for (rotation, snr), asked in weights.items()]
-        return dict(zip(weights, parallel_map(_decode, tasks, what="trials"), strict=True))
+        jobs: dict[tuple[str, float], dict[Rotation, tuple[float, ...]]] = {}
+        for (rotation, snr), asked in weights.items():  # rotations that test one group share its features
+            jobs.setdefault((rotation.test, float(snr)), {})[rotation] = tuple(map(float, asked))
+        done = dict(
+            zip(
+                jobs,
+                parallel_map(_decode, [(self, *key, asked) for key, asked in jobs.items()], what="trials"),
+                strict=True,
+            )
+        )
+        scores = {(rotation, snr): done[rotation.test, snr][rotation] for rotation, snr in weights}
+        return Decoded({key: s[:, :2] for key, s in scores.items()}, {key: s[:, 2:] for key, s in scores.items()})
 
 
 @cached
@@ -103,16 +126,20 @@ def speaker_models(experiment: Experiment, background: str, group: str) -> list[
 
 
 @cached
-def _decode(experiment: Experiment, rotation: Rotation, snr_db: float, weights: tuple[float, ...]) -> Floats:
-    """Score the test group with the SP-HMMs at ``weights`` or, given none, with S-HMMs and P-HMMs apart."""
-    scorer, rows = experiment.scorer(rotation), []
-    distinct, column = np.unique(weights, return_inverse=True)
-    for utterance in experiment.corpus.select("test", experiment.corpus.groups[rotation.test]):
-        densities = scorer.densities(experiment.streams(utterance, snr_db))
-        rows.append(scorer.together(densities, list(distinct))[:, column] if weights else scorer.apart(densities))
-        if np.isnan(rows[-1]).any():
-            raise InputError(f"{utterance.name}: too short for {len(utterance.words)} words")
-    return np.concatenate(rows)
+def _decode(
+    experiment: Experiment, group: str, snr_db: float, weights: dict[Rotation, tuple[float, ...]]
+) -> dict[Rotation, Floats]:
+    utterances = experiment.corpus.select("test", experiment.corpus.groups[group])
+    streams, scores = [experiment.streams(utterance, snr_db) for utterance in utterances], {}
+    for rotation, asked in weights.items():
+        scorer, rows = experiment.scorer(rotation), []
+        distinct, column = np.unique(asked, return_inverse=True)
+        for utterance, densities in zip(utterances, map(scorer.densities, streams), strict=True):
+            rows.append(np.hstack([scorer.apart(densities), scorer.together(densities, list(distinct))[:, column]]))
+            if np.isnan(rows[-1]).any():
+                raise InputError(f"{utterance.name}: too short for {len(utterance.words)} words")
+        scores[rotation] = np.concatenate(rows, dtype=np.float32)
+    return scores
 
 
 def trials_of(corpus: Corpus, group: str) -> Trials:
@@ -130,10 +157,10 @@ def same_pitch_class(corpus: Corpus, group: str) -> Bools:
 
 def mean_eer(corpus: Corpus, scores: dict[Rotation, Floats], *, same_pitch: bool = False) -> Estimate:
     """Return the EER in percent, computed in each rotation and then averaged, with replicates over speakers."""
-    draws = []
+    estimates = []
     for rotation, column in scores.items():
         trials = trials_of(corpus, rotation.test)
-        kept = same_pitch_class(corpus, rotation.test) if same_pitch else slice(None)
+        kept = same_pitch_class(corpus, rotation.test) | (not same_pitch)
         drawn = resample(len(corpus.groups[rotation.test]), rng_for("speakers", rotation.test))
-        draws.append(bootstrap_eer(column[kept], Trials(trials.speaker[kept], trials.claim[kept]), drawn).draws)
-    return Estimate(np.mean(draws, axis=0))
+        estimates.append(bootstrap_eer(column[kept], Trials(trials.speaker[kept], trials.claim[kept]), drawn))
+    return Estimate.mean(estimates)

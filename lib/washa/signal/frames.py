@@ -1,6 +1,6 @@
 """The one frame grid: at 16 kHz, frame ``t`` is centred on ``t`` × 10 ms, whatever the window's length."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import scipy.fft
@@ -14,16 +14,16 @@ FRAMES_PER_S = RATE // HOP
 POWER_FLOOR = 1e-12  # fixed, so that a frame's features never depend on how loud the rest of the file is
 
 
-def frame(samples: Floats, width: int) -> Floats:
-    """Cut ``samples`` into ``ceil(len / HOP)`` frames of ``width`` samples, each without its DC offset."""
+def frame(samples: Floats, width: int, hop: int = HOP) -> Floats:
+    """Cut ``samples`` into ``ceil(len / hop)`` frames of ``width`` samples, each without its DC offset."""
     padded = np.pad(np.asarray(samples, np.float32), (width // 2, width), mode="reflect")
-    frames = sliding_window_view(padded, width)[: len(samples) : HOP]
+    frames = sliding_window_view(padded, width)[: len(samples) : hop]
     return frames - frames.mean(axis=1, keepdims=True)
 
 
-def power_spectrum(samples: Floats, *, width: int, n_fft: int, bins: int | None = None) -> Floats:
+def power_spectrum(samples: Floats, *, width: int, n_fft: int, bins: int | None = None, hop: int = HOP) -> Floats:
     """Return the power spectrum of Hamming-windowed frames, or its lowest ``bins``; shape (frames, bins)."""
-    frames = frame(samples, width)
+    frames = frame(samples, width, hop)
     frames *= np.hamming(width).astype(np.float32)
     return np.abs(scipy.fft.rfft(frames, n_fft)[:, :bins]) ** 2
 
@@ -38,20 +38,27 @@ def frame_power(samples: Floats) -> Floats:
     return blockwise(power, [samples], context=2)
 
 
-def blockwise(
-    analyse: Callable[[Floats], Floats], blocks: Iterable[Floats], *, context: int, step: int = 1000
-) -> Floats:
-    """Apply a frame-by-frame analysis to audio of any length, ``step`` frames at a time.
+def blockwise_parts(
+    analyses: Sequence[Callable[[Floats], Floats]], blocks: Iterable[Floats], *, context: int, step: int = 500
+) -> list[Floats]:
+    """Apply frame-by-frame analyses to audio of any length, ``step`` frames at a time.
 
-    The result equals that of one call on the whole, provided a frame depends on at most ``context`` frames either side.
+    Each result equals that of one call on the whole, provided a frame depends on at most ``context`` frames either side.
     """
-    rows, held, done = [], np.zeros(0, np.float32), 0  # the first `done` frames of `held` are context only
+    results: list[list[Floats]] = [[] for _ in analyses]
+    held, done = np.zeros(0, np.float32), 0  # the first `done` frames of `held` are context only
     for block in blocks:
-        held = np.concatenate([held, block], dtype=np.float32)
+        held = np.concatenate([held, block], dtype=np.float32) if len(held) else np.asarray(block, np.float32)
         while len(held) > (done + step + context) * HOP:
-            rows.append(analyse(held[: (done + step + context) * HOP])[done : done + step])
+            for rows, analyse in zip(results, analyses, strict=True):
+                rows.append(analyse(held[: (done + step + context) * HOP])[done : done + step])
             held, done = held[(done + step - context) * HOP :], context
-    return np.concatenate([*rows, analyse(held)[done:]])
+    return [np.concatenate([*rows, analyse(held)[done:]]) for rows, analyse in zip(results, analyses, strict=True)]
+
+
+def blockwise(analyse: Callable[[Floats], Floats], blocks: Iterable[Floats], *, context: int) -> Floats:
+    """`blockwise_parts` for one analysis, in steps long enough that little work goes on context."""
+    return blockwise_parts([analyse], blocks, context=context, step=max(500, 20 * context))[0]
 
 
 def runs(mask: Bools) -> Ints:
@@ -61,4 +68,13 @@ def runs(mask: Bools) -> Ints:
 
 def widen(mask: Bools, frames: int) -> Bools:
     """Extend each run of True by ``frames`` on both sides."""
-    return np.convolve(mask, np.ones(2 * frames + 1))[frames : frames + len(mask)] > 0
+    counts = np.cumsum(np.pad(mask, (frames + 1, frames)))
+    return counts[2 * frames + 1 :] > counts[: len(mask)]
+
+
+def bridge(mask: Bools, frames: int) -> Bools:
+    """Fill the gaps of up to ``frames`` between runs of True."""
+    filled, spans = mask.copy(), runs(mask)
+    for first, last in zip(spans[:-1, 1], spans[1:, 0], strict=True):
+        filled[first:last] = last - first <= frames
+    return filled

@@ -40,7 +40,7 @@ class Hough:
     band_hz: int = 4000  #: the spectrum fades out towards this; 8000 gives the cited work's full resolution
     max_slope: float = 4.0  #: samples of period per frame
     lifter: float = 0.3  #: the cepstrum is weighted by quefrency to this power, since long periods peak lower
-    voicing: float = 0.04  #: a line with a mean vote above this is voiced
+    voicing: float = 0.08  #: a line with a mean vote above this is voiced
 
     def __post_init__(self) -> None:
         if not 40 <= self.low_hz < self.high_hz <= 1000:
@@ -74,7 +74,7 @@ class Hough:
     def cepstra(self, samples: Floats) -> Floats:
         """Return the liftered cepstrum at ``periods``, shape (frames, periods)."""
         periods = self.periods
-        n_fft = max(WIDTH, 128 * -(-int(periods[-1]) // 64))  # long enough to hold the longest period twice
+        n_fft = max(WIDTH, 64 * -(-int(periods[-1]) // 32))  # long enough to hold the longest period twice
         bins = n_fft // 2 // self.cell + 1
         log_power = np.log(power_spectrum(samples, width=WIDTH, n_fft=n_fft, bins=bins) + POWER_FLOOR)
         log_power -= log_power.mean(axis=1, keepdims=True)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 
 from washa.core import Bools, Floats
-from washa.signal.frames import POWER_FLOOR, RATE, power_spectrum
+from washa.signal.frames import POWER_FLOOR, RATE, frame_power, power_spectrum
 
 N_FFT = 512
 N_CEPSTRA = 12
@@ -14,11 +14,15 @@ CONTEXT = 4  # frames either side that a feature vector depends on: half a windo
 PRE_EMPHASIS = 0.97
 
 
+def mel_edges(bands: int) -> Floats:
+    """Return 0 Hz, the bands' centres evenly spaced on the mel scale, and 8000 Hz."""
+    return 700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), bands + 2))
+
+
 @cache
 def mel_filters(bands: int) -> Floats:
-    """Return triangular filters evenly spaced on the mel scale, shape (bins, bands)."""
-    edges = 700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), bands + 2))
-    hz = np.fft.rfftfreq(N_FFT, 1 / RATE)
+    """Return triangular filters, shape (bins, bands)."""
+    edges, hz = mel_edges(bands), np.fft.rfftfreq(N_FFT, 1 / RATE)
     return np.stack([np.interp(hz, edges[b : b + 3], [0, 1, 0]) for b in range(bands)], axis=1).astype(np.float32)
 
 
@@ -39,6 +43,11 @@ def spectral_features(samples: Floats) -> Floats:
     energies = mel_energies(samples)
     cepstra = scipy.fft.dct(np.log(energies), norm="ortho")[:, 1 : N_CEPSTRA + 1]
     return np.hstack([cepstra, deltas(cepstra), deltas(np.log(energies.sum(axis=1, keepdims=True)))])
+
+
+def features_and_power(samples: Floats) -> Floats:
+    """Return `spectral_features` with each frame's power as a last column."""
+    return np.column_stack([spectral_features(samples), frame_power(samples)])
 
 
 def subtract_mean(features: Floats, *, over: Bools | slice = slice(None)) -> Floats:

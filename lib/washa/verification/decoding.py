@@ -36,6 +36,11 @@ def best_path(network: Network, spectral: Floats, prosodic: Floats, weight: floa
     return _trace(lattice, *_arcs(network))
 
 
+def spectral_path(network: Network, spectral: Floats) -> Ints | None:
+    """Return `best_path` through S-HMMs, which need no prosodic stream."""
+    return best_path(network, spectral, np.zeros((len(spectral), network.prosodic.max() + 1), np.float32), 0.0)
+
+
 def _arcs(network: Network) -> tuple[Floats, Floats, Ints, Ints, Ints]:
     """Return the log chance of staying in each state and of leaving each node, and the wiring."""
     leave = np.concatenate([np.log1p(-network.stay), np.zeros(len(network.offsets) - 1)], dtype=np.float32)

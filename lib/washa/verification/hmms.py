@@ -19,14 +19,16 @@ def _accented(syllable: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class HMMs:
-    """The models of one speaker, or the speaker-independent ones."""
+class Topology:
+    """The states and transitions, which all speakers share."""
 
     lexicon: Lexicon
-    spectral: GMM
-    prosodic: GMM
     spectral_stay: Floats  #: the self-loop of each S-HMM state, which the SP-HMMs inherit
     prosodic_stay: Floats  #: the self-loop of each P-HMM
+
+    def transcript(self, words: Sequence[str], *, pauses: bool = True) -> Network:
+        """The S-HMMs of one known phrase."""
+        return self.s_network(Grammar.exactly(self.lexicon, words, pauses=pauses))
 
     def s_network(self, grammar: Grammar) -> Network:
         """The S-HMMs: spectral states, with no U or D."""
@@ -41,10 +43,6 @@ class HMMs:
         chains = [[State(0, mixture, stay)] for mixture, stay in enumerate(self.prosodic_stay)]
         return compile_network(Units(chains[0], chains[0], lambda s: [chains[m] for m in _accented(s)]), grammar)
 
-    def align(self, network: Network, streams: Streams, weight: float = 0.0) -> Ints | None:
-        """Return the best path through ``network`` at prosodic weight λp, or None if the utterance is too short."""
-        return best_path(network, self.spectral.score(streams.spectral), self.prosodic.score(streams.prosodic), weight)
-
     def _units(self, prosodic_mixtures: Callable[[int], list[int]]) -> Units:
         def chain(spectral: Sequence[int], prosodic: int) -> list[State]:
             return [State(mixture, prosodic, self.spectral_stay[mixture]) for mixture in spectral]
@@ -57,8 +55,21 @@ class HMMs:
 
 
 @dataclass(frozen=True)
+class HMMs:
+    """The models of one speaker, or the speaker-independent ones."""
+
+    topology: Topology
+    spectral: GMM
+    prosodic: GMM
+
+    def align(self, network: Network, streams: Streams, weight: float = 0.0) -> Ints | None:
+        """Return the best path through ``network`` at prosodic weight λp, or None if the utterance is too short."""
+        return best_path(network, self.spectral.score(streams.spectral), self.prosodic.score(streams.prosodic), weight)
+
+
+@dataclass(frozen=True)
 class Scorer:
-    """Scores an utterance against several claimed speakers at once. All share the background's transitions."""
+    """Scores an utterance against several claimed speakers at once."""
 
     background: HMMs
     speakers: Sequence[HMMs]
@@ -88,14 +99,10 @@ class Scorer:
 
     @cached_property
     def _networks(self) -> tuple[Network, Network, Network]:
-        hmms = self.background
-        return hmms.s_network(self.grammar), hmms.p_network(self.grammar), hmms.sp_network(self.grammar)
+        shared = self.background.topology
+        return shared.s_network(self.grammar), shared.p_network(self.grammar), shared.sp_network(self.grammar)
 
     @cached_property
     def _mixtures(self) -> tuple[GMM, GMM]:
-        def interleave(stacks: list[GMM]) -> GMM:
-            whole = GMM.stack(stacks)
-            return whole[np.arange(len(whole)).reshape(len(stacks), -1).T.ravel()]
-
         models = [self.background, *self.speakers]
-        return interleave([m.spectral for m in models]), interleave([m.prosodic for m in models])
+        return GMM.interleave([m.spectral for m in models]), GMM.interleave([m.prosodic for m in models])

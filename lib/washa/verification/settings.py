@@ -1,6 +1,6 @@
 """Everything that can be set in the first paper's method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from washa.signal.hough import Hough
 from washa.verification.weights import Boosting
@@ -20,11 +20,24 @@ class Training:
 class Verifier:
     """The method's stages, each with its settings."""
 
-    tracker: Hough = Hough()
-    training: Training = Training()
-    boosting: Boosting = Boosting()
+    tracker: Hough = field(default_factory=Hough)
+    training: Training = field(default_factory=Training)
+    boosting: Boosting = field(default_factory=Boosting)
     states: int = 6  #: S-HMM states in half a word
     japanese: bool = False  #: read the words 0-9 as the digits of table 1
     training_snr_db: float = 30.0
     per_frame: bool = True  #: divide scores by the number of frames
     rounds: int = 2
+
+
+#: ``literal`` undoes every departure from what the paper, and the tracker that it cites, do state.
+PRESETS = {
+    "paper": Verifier(),
+    "literal": Verifier(
+        tracker=Hough(low_hz=62.4, high_hz=266.6, band_hz=8000),  # cepstral indices 60-256
+        training=Training(relevance=0),
+        boosting=Boosting(resample_first=True, unit_norm=False),
+        japanese=True,
+        per_frame=False,
+    ),
+}

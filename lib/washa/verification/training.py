@@ -8,13 +8,14 @@ import numpy as np
 from hmmlearn.base import BaseHMM
 
 from washa import mixtures
-from washa.core import Floats, InputError
+from washa.core import Floats, InputError, Ints
 from washa.mixtures import GMM, Share
 from washa.signal.frames import FRAMES_PER_S, runs
 from washa.signal.streams import Streams
-from washa.verification.hmms import HMMs
+from washa.verification.decoding import spectral_path
+from washa.verification.hmms import HMMs, Topology
 from washa.verification.lexicon import ACCENTS, PROSODIC_MIXTURES, SILENCE_STATES, Lexicon, prosodic_mixture
-from washa.verification.network import PAUSE, Grammar, Network
+from washa.verification.network import PAUSE, Network
 from washa.verification.settings import Training
 
 PAUSE_STAY = 0.9  # fixed, so that pauses of any length are cheap
@@ -59,14 +60,27 @@ def state_posteriors(network: Network, log_densities: Floats) -> Floats:
         return _Utterance(network, "log").predict_proba(log_densities)
 
 
+def _check_length(example: Example, network: Network) -> None:
+    needed = int((network.syllable != PAUSE).sum()) + 2 * SILENCE_STATES
+    if len(example.streams) < needed:
+        raise InputError(f"{example.name}: too short for its words, which need {needed / FRAMES_PER_S} s of speech")
+
+
+def force_align(hmms: HMMs, example: Example) -> tuple[Network, Ints]:
+    """Return the S-HMMs of an utterance's transcript, and the state of each frame on the best path through them."""
+    network = hmms.topology.transcript(example.words)
+    _check_length(example, network)
+    path = spectral_path(network, hmms.spectral.score(example.streams.spectral))
+    assert path is not None
+    return network, path
+
+
 def _spectral_shares(hmms: HMMs, examples: Sequence[Example], *, pauses: bool = True) -> tuple[list[Share], Floats]:
     """The E step of embedded Baum-Welch. Return each spectral mixture's frames, and how often its state is entered."""
     found, visits, start = [], np.zeros(len(hmms.spectral)), 0
-    for name, streams, words, _ in examples:
-        network = hmms.s_network(Grammar.exactly(hmms.lexicon, words, pauses=pauses))
-        needed = int((network.syllable != PAUSE).sum()) + 2 * SILENCE_STATES
-        if len(streams) < needed:
-            raise InputError(f"{name}: too short for its {len(words)} words, which need {needed / FRAMES_PER_S} s")
+    for example in examples:
+        streams, network = example.streams, hmms.topology.transcript(example.words, pauses=pauses)
+        _check_length(example, network)
         densities = hmms.spectral.score(streams.spectral)[:, network.spectral]
         posteriors = state_posteriors(network, densities.astype(np.float64))
         frame, state = np.nonzero(posteriors > 1e-3)
@@ -75,8 +89,7 @@ def _spectral_shares(hmms: HMMs, examples: Sequence[Example], *, pauses: bool = 
         start += len(streams)
     mixture, frame, occupancy = map(np.concatenate, zip(*found, strict=True))
     frames = np.concatenate([example.streams.spectral for example in examples])
-    groups = np.split(np.argsort(mixture, kind="stable"), np.bincount(mixture, minlength=len(visits)).cumsum()[:-1])
-    return [Share(frames[frame[group]], occupancy[group]) for group in groups], visits
+    return [Share(frames[frame[group]], occupancy[group]) for group in mixtures.group_by(mixture, len(visits))], visits
 
 
 def _self_loops(frames: Sequence[float], visits: Sequence[float] | Floats, *, pauses: int) -> Floats:
@@ -91,14 +104,14 @@ def baum_welch(hmms: HMMs, examples: Sequence[Example], *, pauses: bool = True) 
     shares, visits = _spectral_shares(hmms, examples, pauses=pauses)
     floor = mixtures.variance_floor(np.concatenate([example.streams.spectral for example in examples]))
     stay = _self_loops([share.size for share in shares], visits, pauses=SILENCE_STATES)
-    return replace(hmms, spectral=mixtures.update(hmms.spectral, shares, floor=floor), spectral_stay=stay)
+    return HMMs(
+        replace(hmms.topology, spectral_stay=stay), mixtures.update(hmms.spectral, shares, floor=floor), hmms.prosodic
+    )
 
 
 def label_syllables(hmms: HMMs, example: Example) -> list[tuple[int, int, slice]]:
     """Align an utterance with the S-HMMs, and return each syllable's number, accent (0 for U, 1 for D) and frames."""
-    network = hmms.s_network(Grammar.exactly(hmms.lexicon, example.words))
-    path = hmms.align(network, example.streams)
-    assert path is not None  # training has refused shorter utterances
+    network, path = force_align(hmms, example)
     syllables = np.append(network.syllable[path], PAUSE)
     edges = np.flatnonzero(np.diff(syllables, prepend=PAUSE))
     spans = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if syllables[start] != PAUSE]
@@ -127,21 +140,18 @@ def train_prosody(hmms: HMMs, examples: Sequence[Example]) -> HMMs:
     """Train the one-state P-HMMs on the syllables that the S-HMMs find, with as many Gaussians as those have."""
     segments = _prosodic_segments(hmms, examples)
     frames = _joined(segments)
-    return replace(
-        hmms,
-        prosodic=mixtures.train(frames, components=hmms.spectral.weights.shape[1], passes=10),
-        prosodic_stay=_self_loops([len(part) for part in frames], [len(part) for part in segments], pauses=1),
-    )
+    stay = _self_loops([len(part) for part in frames], [len(part) for part in segments], pauses=1)
+    prosodic = mixtures.train(frames, components=hmms.spectral.weights.shape[1], passes=10)
+    return HMMs(replace(hmms.topology, prosodic_stay=stay), hmms.spectral, prosodic)
 
 
 def train_background(examples: Sequence[Example], lexicon: Lexicon, training: Training) -> HMMs:
     """Train the speaker-independent models, starting with every state alike."""
+    stay = np.where(np.arange(lexicon.n_spectral) < SILENCE_STATES, PAUSE_STAY, 0.6)
     hmms = HMMs(
-        lexicon,
+        Topology(lexicon, stay, np.full(PROSODIC_MIXTURES, PAUSE_STAY)),
         mixtures.flat_start(np.concatenate([example.streams.spectral for example in examples]), lexicon.n_spectral),
         mixtures.flat_start(np.concatenate([example.streams.prosodic for example in examples]), PROSODIC_MIXTURES),
-        np.where(np.arange(lexicon.n_spectral) < SILENCE_STATES, PAUSE_STAY, 0.6),
-        np.full(PROSODIC_MIXTURES, PAUSE_STAY),
     )
     for done in range(training.flat_passes):
         hmms = baum_welch(hmms, examples, pauses=done >= training.flat_passes // 2)
@@ -158,7 +168,7 @@ def train_speaker(background: HMMs, examples: Sequence[Example], training: Train
 
     def adapted(gmm: GMM, shares: list[Share], *, pauses: int) -> GMM:
         shares[:pauses] = [Share(shares[0].frames[:0])] * pauses
-        return mixtures.update(gmm, shares, floor=gmm.variances.min(axis=(0, 1)), relevance=relevance)
+        return mixtures.adapt(gmm, shares, relevance=relevance)
 
     for _ in range(1 if relevance else training.passes):
         prosodic = [Share(frames) for frames in _joined(_prosodic_segments(hmms, examples))]

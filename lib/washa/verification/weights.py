@@ -28,7 +28,6 @@ class Boosting:
 
     resample_first: bool = False  #: §3.2 resamples in round 1 too, though §4.2 equates that round with plain LDA
     unit_norm: bool = True  #: LDA's scale is arbitrary, so give every round's line the same one before eq. 15
-    balanced: bool = False  #: start with half the weight on each class, instead of 1/n on every trial
 
 
 class Round(NamedTuple):
@@ -54,7 +53,7 @@ def fit_lda(scores: Floats, is_target: Bools) -> Floats:
 def boost(scores: Floats, is_target: Bools, *, rounds: int, rng: Generator, boosting: Boosting) -> list[Round]:
     """Run AdaBoost with resampling over LDA (§3.2.1) on (q_s, q_p) pairs, shape (trials, 2)."""
     n = len(scores)
-    start = 0.5 / np.bincount(is_target)[is_target.astype(int)] if boosting.balanced else np.full(n, 1 / n)
+    start = np.full(n, 1 / n)
     weights, history = start, []
     for number in range(rounds):
         for attempt in range(RETRIES):

@@ -1,0 +1,3 @@
+from washa.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""What the learned speech detector and speaker network hear: 64 mel bands, in steps of 40 ms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from washa.beyond.layers import Network
+from washa.core import Floats
+from washa.signal.mfcc import mel_edges, mel_energies
+
+BANDS = 64
+BAND_HZ = mel_edges(BANDS)[1:-1]
+STRIDE = 4  # frames in a step
+_FLOOR_DB = 65  # below the recording's loud frames; what lies deeper is the format's noise, or digital silence
+
+
+def log_bands(samples: Floats) -> Floats:
+    """Return log mel energies, shape (frames, BANDS), in half precision: a day of audio must fit in memory."""
+    return np.log(mel_energies(samples, bands=BANDS)).astype(np.float16)
+
+
+def loud_level(bands: Floats) -> float:
+    """Return the log energy of a recording's loud frames. Rare speech still sets it; a single click does not."""
+    peaks = np.sort(bands[::STRIDE].astype(np.float32).max(axis=1))
+    near_top = peaks[peaks > peaks[-min(5, len(peaks))] - 7]
+    return float(np.percentile(near_top, 90))
+
+
+def compress(energies: Floats) -> Floats:
+    """Scale energies, relative to the loud frames, to the networks' input range."""
+    return np.log(energies + np.float32(10 ** (-_FLOOR_DB / 10))) / 3 + 2
+
+
+def stack(frames: Floats) -> Floats:
+    """Lay (frames, BANDS) out as (STRIDE × BANDS, steps)."""
+    return frames.reshape(-1, STRIDE * BANDS).T
+
+
+def listen(network: Network, bands: Floats, block: int = 1024) -> Iterator[Floats]:
+    """Yield a network's output for every step of a recording, ``block`` steps at a time; the ends are mirrored."""
+    level, n_steps = loud_level(bands), -(-len(bands) // STRIDE)
+    for start in range(0, n_steps, block):
+        first, last = STRIDE * (start - network.reach), STRIDE * (min(start + block, n_steps) + network.reach)
+        heard = compress(np.exp(bands[max(first, 0) : last].astype(np.float32) - level))
+        padded = np.pad(heard, ((max(-first, 0), max(last - len(bands), 0)), (0, 0)), mode="symmetric")
+        yield network.forward(stack(padded))

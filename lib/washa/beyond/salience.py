@@ -1,0 +1,129 @@
+"""F0 in any noise: a learned harmonic salience, and the best path through it (notebook 06).
+
+For each candidate F0 a small network looks at the spectrum on and between the candidate's harmonics, then along time.
+The same weights serve every candidate, so there are only a few thousand.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from washa.beyond.layers import Network, sigmoid
+from washa.core import Floats
+from washa.signal.frames import HOP, POWER_FLOOR, RATE, power_spectrum
+from washa.signal.hough import PitchTrack
+
+PER_OCTAVE = 28
+CANDIDATES_HZ = 50 * 2 ** (np.arange(98) / PER_OCTAVE)  # up to 550 Hz
+STRIDE = 2  # frames from one estimate to the next
+_MULTIPLES = np.array([0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 12])
+_SHIFTS = np.rint(PER_OCTAVE * np.log2(2 * _MULTIPLES)).astype(int)
+_WIDTH, _N_FFT, _BINS = 768, 1024, 420
+_MEMORY = 40  # steps either side over which a frequency's usual level is taken
+INPUTS = 3 * len(_MULTIPLES) + 1
+
+
+@cache
+def _to_log_axis() -> tuple[Floats, Floats]:
+    """Return matrices from FFT bins to a logarithmic axis: one that interpolates, and one that takes the envelope."""
+    bins = CANDIDATES_HZ[0] / 2 * 2 ** (np.arange(len(CANDIDATES_HZ) + _SHIFTS[-1]) / PER_OCTAVE) * _N_FFT / RATE
+    distance = np.abs(np.arange(_BINS) - bins[:, None])
+    near, wide = np.maximum(0, 1 - distance / np.maximum(1, bins / 60)[:, None]), np.maximum(0, 1 - distance / 14)
+    near, wide = ((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32) for weights in (near, wide))
+    return near, wide
+
+
+def _running_mean(x: Floats, reach: int) -> Floats:
+    """Average along the last axis over ``reach`` steps either side, or as many as there are."""
+    sums = np.cumsum(np.pad(x, [(0, 0)] * (x.ndim - 1) + [(1, 0)]), axis=-1, dtype=np.float64)
+    steps = np.arange(x.shape[-1])
+    first, last = np.maximum(steps - reach, 0), np.minimum(steps + reach + 1, len(steps))
+    return ((sums[..., last] - sums[..., first]) / (last - first)).astype(np.float32)
+
+
+def spectral_maps(samples: Floats) -> Floats:
+    """Return the log spectrum against the recent level, its own envelope, and its own past; shape (3, steps, axis)."""
+    power = power_spectrum(samples, width=_WIDTH, n_fft=_N_FFT, bins=_BINS, hop=STRIDE * HOP)
+    level = _running_mean(power.mean(axis=1), _MEMORY) + POWER_FLOOR
+    log_power = np.log(power.T / level + np.float32(1e-4))
+    near, wide = (matrix @ log_power for matrix in _to_log_axis())
+    return np.ascontiguousarray(np.stack([near / 4, (near - wide) / 2, (near - _running_mean(near, _MEMORY)) / 2]).mT)
+
+
+def harmonic_stack(maps: Floats) -> Floats:
+    """Read the maps at each candidate's multiples; shape (INPUTS, steps × candidates)."""
+    count = len(CANDIDATES_HZ)
+    stacked = np.empty((INPUTS, maps.shape[1], count), np.float32)
+    for number, shift in enumerate(_SHIFTS):
+        stacked[3 * number : 3 * number + 3] = maps[:, :, shift : shift + count]
+    stacked[-1] = np.linspace(-1, 1, count)
+    return stacked.reshape(INPUTS, -1)
+
+
+@dataclass(frozen=True)
+class Salience:
+    """The robust tracker."""
+
+    network: Network
+    jump: float = 0.25  #: the path's cost for each candidate that it moves in a step
+    habit: float = 1.0  #: how strongly F0 is drawn to the range heard in the surrounding seconds
+    voicing: float = 0.5
+    context: int = 300  #: frames either side that an estimate depends on, in practice
+
+    def logits(self, samples: Floats) -> Floats:
+        """Return the log odds that the voice is at each candidate and not absent, shape (steps, candidates)."""
+        count = len(CANDIDATES_HZ)
+        margin, maps = -(-self.network.reach // count), spectral_maps(samples)
+        spare = margin * count - self.network.reach
+        padded = np.pad(maps, ((0, 0), (margin, margin), (0, 0)), mode="edge")
+        chunks = (harmonic_stack(padded[:, at : at + 100 + 2 * margin]) for at in range(0, maps.shape[1], 100))
+        rows = [self.network.forward(chunk[:, spare : chunk.shape[1] - spare])[0] for chunk in chunks]
+        return np.concatenate(rows).reshape(-1, count)
+
+    def lines(self, samples: Floats) -> Floats:
+        """Return each frame's F0 in Hz, Δlog F0, and chance of being voiced; shape (frames, 3)."""
+        logits = self.logits(samples)
+        odds = np.exp(np.clip(logits, -30, 30))
+        chance = odds / (1 + odds.sum(axis=1, keepdims=True))
+        candidates = np.arange(len(CANDIDATES_HZ))
+        blur = np.exp(-0.5 * ((candidates - candidates[:, None]) / (PER_OCTAVE / 4)) ** 2).astype(np.float32)
+        usual = _running_mean(blur @ chance.T**2, 100).T
+        prior = np.log(usual / (usual.max(axis=1, keepdims=True) + 1e-30) + 0.03)
+        path = _best_path(np.log(chance + 1e-3 * chance.max(axis=1, keepdims=True)) + self.habit * prior, self.jump)
+        around = np.clip(path[:, None] + np.arange(-2, 3), 0, candidates[-1])
+        weights = np.take_along_axis(odds, around, axis=1)
+        octaves = (weights * around).sum(axis=1) / weights.sum(axis=1) / PER_OCTAVE
+        frames, steps = np.arange(-(-len(samples) // HOP)), STRIDE * np.arange(len(path))
+        log_f0 = np.log(CANDIDATES_HZ[0]) + np.log(2) * np.interp(frames, steps, octaves)
+        slope = np.gradient(log_f0) if len(frames) > 1 else np.zeros(1)
+        voiced = np.interp(frames, steps, sigmoid(np.log(odds.sum(axis=1))))
+        return np.stack([np.exp(log_f0), slope, voiced], axis=1).astype(np.float32)
+
+    def decide(self, lines: Floats) -> PitchTrack:
+        """Turn `lines` into a track."""
+        return PitchTrack(lines[:, 0], lines[:, 1], lines[:, 2] > self.voicing)
+
+    def track(self, samples: Floats) -> PitchTrack:
+        """Track F0 through 16 kHz samples."""
+        return self.decide(self.lines(samples))
+
+
+@njit(cache=True, fastmath=True)
+def _best_path(gains: Floats, jump: float) -> Floats:
+    """Viterbi with a cost linear in the distance moved, which two sweeps over the candidates find."""
+    totals = gains.astype(np.float64)
+    n_steps, count = totals.shape
+    for t in range(1, n_steps):
+        best = totals[t - 1].copy()
+        for c in range(1, count):
+            best[c] = max(best[c], best[c - 1] - jump)
+        for c in range(count - 2, -1, -1):
+            best[c] = max(best[c], best[c + 1] - jump)
+        totals[t] += best
+    path = np.empty(n_steps, np.int64)
+    path[-1] = np.argmax(totals[-1])
+    for t in range(n_steps - 2, -1, -1):
+        path[t] = np.argmax(totals[t] - jump * np.abs(np.arange(count) - path[t + 1]))
+    return path

@@ -1,0 +1,1 @@
+"""How `make models` rebuilds the packaged models from the manifest's data. Only these modules import PyTorch."""

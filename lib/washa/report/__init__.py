@@ -1,0 +1,1 @@
+"""Plots, tables, the timeline page, and what else a notebook shows."""
