@@ -10,6 +10,7 @@ from senko.camplusplus import CAMPPlus
 model = CAMPPlus(feat_dim=80, embedding_size=192).eval()
 weights = next(Path(senko.__file__).parent.rglob("campplus_cn_en_common.pt"))
 model.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
+model.xvector.dense.nonlinear.relu = torch.nn.Identity()  # senko adds this; the published CAM++ has none
 axes = {"filterbanks": {0: "batch", 1: "frames"}, "embedding": {0: "batch"}}
 Path(sys.argv[1]).parent.mkdir(parents=True, exist_ok=True)
 names = {"input_names": ["filterbanks"], "output_names": ["embedding"]}

@@ -103,12 +103,30 @@ def equal_error_rate(scores: Floats, is_target: Bools) -> float:
     return float(_weighted_eer(scores, is_target, np.zeros(len(scores), int), np.ones((1, 1)))[0])
 
 
-def bootstrap_eer(scores: Floats, trials: Trials, drawn: Floats) -> Estimate:
-    """Return the EER in percent. ``drawn`` is from `resample`; an impostor trial counts by both of its speakers."""
+def _pair_weights(trials: Trials, drawn: Floats) -> tuple[Ints, Floats]:
+    """Return each trial's pair of speakers, and each pair's weight in each draw: an impostor trial counts by both."""
     n = drawn.shape[1]
     weights = drawn[:, :, None] * np.where(np.eye(n), 1, drawn[:, None, :])
-    cell = trials.speaker * n + trials.claim
-    return Estimate(100 * _weighted_eer(scores, trials.is_target, cell, weights.reshape(len(drawn), -1)))
+    return trials.speaker * n + trials.claim, weights.reshape(len(drawn), -1)
+
+
+def bootstrap_eer(scores: Floats, trials: Trials, drawn: Floats) -> Estimate:
+    """Return the EER in percent. ``drawn`` is from `resample`."""
+    return Estimate(100 * _weighted_eer(scores, trials.is_target, *_pair_weights(trials, drawn)))
+
+
+def bootstrap_rates(accepted: Bools, trials: Trials, drawn: Floats) -> tuple[Estimate, Estimate]:
+    """Return the false acceptance and the false rejection rate of some decisions, in percent."""
+    pair, weights = _pair_weights(trials, drawn)
+
+    def rate(among: Bools, wrong: Bools) -> Estimate:
+        errors, total = (
+            weights @ np.bincount(pair[kept], minlength=weights.shape[1]) for kept in (among & wrong, among)
+        )
+        with np.errstate(invalid="ignore"):
+            return Estimate(100 * errors / total)
+
+    return rate(~trials.is_target, accepted), rate(trials.is_target, ~accepted)
 
 
 def det_curve(scores: Floats, is_target: Bools) -> tuple[Floats, Floats]:

@@ -113,16 +113,27 @@ def group_by(labels: Ints, count: int) -> list[Ints]:
     return np.split(np.argsort(labels, kind="stable"), np.bincount(labels, minlength=count).cumsum()[:-1])
 
 
+def _sums(gmm: GMM, mixture: int, share: Share) -> Floats:
+    """Share frames among one mixture's Gaussians, and return each one's sums of (1, x, x²) about the centre."""
+    sums = np.zeros(gmm._coefficients.shape[1:])
+    for start in range(0, len(share.frames), 4096):
+        powers = gmm._powers(share.frames[start : start + 4096])
+        densities = gmm._coefficients[mixture] @ powers.T
+        posteriors = np.exp(np.maximum(densities - densities.max(axis=0), -40))  # no slow subnormal numbers
+        posteriors *= (1 if share.occupancy is None else share.occupancy[start : start + 4096]) / posteriors.sum(axis=0)
+        sums += posteriors @ powers
+    return sums
+
+
+def offsets(gmm: GMM, share: Share) -> tuple[Floats, Floats]:
+    """Return how many frames each Gaussian of a single mixture takes, and their summed distance from its mean."""
+    sums = _sums(gmm, 0, share)
+    return sums[:, 0], sums[:, 1 : 1 + len(gmm._centre)] - sums[:, :1] * (gmm.means[0] - gmm._centre)
+
+
 def _expect(gmm: GMM, shares: Sequence[Share]) -> tuple[Floats, Floats, Floats]:
     """The E step. Return each Gaussian's count of frames, and their mean and variance."""
-    sums = np.zeros(gmm._coefficients.shape)
-    for mixture, (frames, occupancy) in enumerate(shares):
-        for start in range(0, len(frames), 4096):
-            powers = gmm._powers(frames[start : start + 4096])
-            densities = gmm._coefficients[mixture] @ powers.T
-            posteriors = np.exp(np.maximum(densities - densities.max(axis=0), -40))  # no slow subnormal numbers
-            posteriors *= (1 if occupancy is None else occupancy[start : start + 4096]) / posteriors.sum(axis=0)
-            sums[mixture] += posteriors @ powers
+    sums = np.array([_sums(gmm, mixture, share) for mixture, share in enumerate(shares)])
     counts = sums[..., :1]
     first, second = np.split(sums[..., 1:] / np.maximum(counts, _STARVED), 2, axis=2)
     fed = counts > _STARVED

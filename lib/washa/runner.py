@@ -133,7 +133,7 @@ def _execute(notebook: Notebook, parameters: dict[str, Any], executed: Path) -> 
         papermill.execute_notebook(
             notebook.path, executed, given, kernel_name="python3", kernel_manager_class=_OwnKernel,
             progress_bar=sys.stderr.isatty() and {"desc": notebook.name, "leave": False},
-            request_save_on_cell_execute=False,
+            request_save_on_cell_execute=False, extra_arguments=["--log-level=CRITICAL"],
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":

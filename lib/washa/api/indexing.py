@@ -8,11 +8,13 @@ from typing import Any
 from washa.api.common import METHODS, Audio, File, blocks_of, check_stems, each
 from washa.beyond.diarizer import Diarizer
 from washa.beyond.given import Given
+from washa.beyond.grouping import MergeRule
 from washa.beyond.layers import Network
 from washa.beyond.paper_index import PaperIndexer
 from washa.core import InputError, choose, unknown
 from washa.data import stored
 from washa.data.audio import read_blocks
+from washa.data.embedding import open_embedding
 from washa.data.files import make_folder, write_text
 from washa.data.tables import read_table
 from washa.data.turn_files import FORMATS, Listed, fit_turns, list_turns, recording_id
@@ -34,11 +36,8 @@ def indexer(
     if method == "robust":
         if anchors is not None:
             raise InputError("--anchors is for --method paper; the robust method has no anchors")
-        if embedding is None:
-            return Diarizer(detector, packaged(Network, "speaker"))
-        from washa.data.embedding import open_embedding
-
-        return Diarizer(detector, packaged(Network, "speaker"), expert=open_embedding(str(embedding)))
+        expert = None if embedding is None else open_embedding(str(embedding))
+        return Diarizer(detector, packaged(Network, "speaker"), packaged(MergeRule, "merging"), expert=expert)
     if embedding is not None:
         raise InputError("--embedding is for --method robust; the paper's method uses anchors")
     if not isinstance(anchors, AnchorBank):
@@ -83,7 +82,7 @@ def index(
     elif turns is not None:
         listed = list_turns(Path(turns), recording_id(Path(audio)) if isinstance(audio, str | Path) else "")
     given = _given(method, speakers, None if turns is None else listed, chair_s)
-    return indexer(method, anchors=anchors, embedding=embedding).index(blocks_of(audio), given)[0]
+    return indexer(method, anchors=anchors, embedding=embedding).index(lambda: blocks_of(audio), given)[0]
 
 
 def _given(
@@ -149,7 +148,7 @@ def _index_file(
     file: Path, out: Path, given: Given, stages: dict[str, Any], formats: Sequence[str], embed: bool
 ) -> None:
     try:
-        turns, duration_s = indexer(**stages).index(read_blocks(file), given)
+        turns, duration_s = indexer(**stages).index(lambda: read_blocks(file), given)
     except InputError as error:
         raise error if str(error).startswith(str(file)) else InputError(f"{file}: {error}") from None
     write_index(turns, file, out, formats=formats, embed_audio=embed, duration_s=duration_s)

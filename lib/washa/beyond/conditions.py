@@ -1,13 +1,15 @@
 """Noisy copies of a phrase: the conditions that enrolment trains for, and sets its threshold against."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
-from washa.core import Floats
-from washa.signal.noise import add_noise, coloured_noise, convolve, microphone_response, room_response
+from washa.core import Floats, rng_for
+from washa.signal.frames import RATE
+from washa.signal.noise import add_noise, babble, coloured_noise, somewhere_else
 from washa.signal.sounds import random_sound
 
 
@@ -25,14 +27,13 @@ class Condition:
     """A noise at an SNR, perhaps in a random room with a random microphone."""
 
     snr_db: float
-    noise: str | Floats = "white"  #: "white", "coloured" (a random colour), "sounds" (synthesized), or samples
+    noise: str | Floats = "white"  #: "white", "coloured" (a random colour), "sounds", "babble", or samples
     room: bool = False
 
-    def apply(self, samples: Floats, rng: Generator) -> Floats:
-        """Return a copy of ``samples`` in this condition, frame for frame."""
+    def apply(self, samples: Floats, rng: Generator, crowd: Floats | None = None) -> Floats:
+        """Return a copy of ``samples`` in this condition, frame for frame. Babble is drawn from ``crowd``."""
         if self.room:
-            room = room_response(rng.uniform(0.2, 0.7), rng=rng, direct_db=rng.uniform(-2, 8))
-            samples = convolve(convolve(samples, room), microphone_response(rng=rng))
+            samples = somewhere_else(samples, rng)
         if not isinstance(self.noise, str):
             noise = self.noise
         elif self.noise == "coloured":
@@ -40,7 +41,7 @@ class Condition:
         elif self.noise == "sounds":
             noise = random_sound(1 << 14, rng) + 0.02 * coloured_noise(1 << 14, tilt=1, rng=rng)
         else:
-            noise = None
+            noise = crowd if self.noise == "babble" else None
         return add_noise(samples, self.snr_db, rng=rng, noise=noise)
 
 
@@ -50,3 +51,9 @@ def by_speaker(phrases: Iterable[Phrase]) -> dict[str, list[Phrase]]:
     for phrase in phrases:
         grouped.setdefault(phrase.speaker, []).append(phrase)
     return grouped
+
+
+def crowd_of(phrases: Sequence[Phrase]) -> Floats:
+    """Return a minute of babble, made of ``phrases`` played backwards so that no word in it is real."""
+    rng = rng_for("crowd")
+    return np.concatenate([babble([phrase.samples[::-1] for phrase in phrases], 2 * RATE, rng=rng) for _ in range(30)])

@@ -6,11 +6,13 @@ import numpy as np
 
 from washa.beyond.layers import Network
 from washa.core import Floats
+from washa.signal.frames import FRAMES_PER_S
 from washa.signal.mfcc import mel_edges, mel_energies
 
 BANDS = 64
 BAND_HZ = mel_edges(BANDS)[1:-1]
 STRIDE = 4  # frames in a step
+STEPS_PER_S = FRAMES_PER_S // STRIDE
 _FLOOR_DB = 65  # below the recording's loud frames; what lies deeper is the format's noise, or digital silence
 
 
@@ -21,7 +23,7 @@ def log_bands(samples: Floats) -> Floats:
 
 def loud_level(bands: Floats) -> float:
     """Return the log energy of a recording's loud frames. Rare speech still sets it; a single click does not."""
-    peaks = np.sort(bands[::STRIDE].astype(np.float32).max(axis=1))
+    peaks = np.sort(bands[:: STRIDE * (1 + len(bands) // 400_000)].astype(np.float32).max(axis=1))
     near_top = peaks[peaks > peaks[-min(5, len(peaks))] - 7]
     return float(np.percentile(near_top, 90))
 

@@ -8,13 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from washa.beyond.conditions import Condition, Phrase, by_speaker
+from washa.beyond.conditions import Condition, Phrase, by_speaker, crowd_of
 from washa.beyond.paper_voices import PaperMatcher, floored_streams
 from washa.beyond.thresholds import Tail, folds
 from washa.core import Floats, InputError, rng_for
 from washa.progress import progress
-from washa.signal.frames import RATE
-from washa.signal.noise import babble
 from washa.verification.hmms import HMMs, Scorer
 from washa.verification.lexicon import Lexicon
 from washa.verification.network import Grammar
@@ -40,10 +38,10 @@ def enrol_paper(
     for phrase in enrolled:
         if missing := set(phrase.words) - set(lexicon.words):
             raise InputError(f"{phrase.name}: nobody in the background table says {min(missing)!r}")
-    place, grammar = place or Condition(60), Grammar.any_words(lexicon)
+    place, grammar, crowd = place or Condition(60), Grammar.any_words(lexicon), crowd_of(background)
 
     def example(phrase: Phrase, condition: Condition | None = None) -> Example:
-        samples = condition.apply(phrase.samples, rng) if condition else phrase.samples
+        samples = condition.apply(phrase.samples, rng, crowd) if condition else phrase.samples
         return Example(phrase.name, floored_streams(samples, verifier.tracker, verifier.training_snr_db), phrase.words)
 
     examples = {name: [example(phrase) for phrase in phrases] for name, phrases in people.items()}
@@ -72,8 +70,7 @@ def enrol_paper(
             boost(np.array(pairs), np.array(is_target), rounds=verifier.rounds, rng=rng, boosting=verifier.boosting)
         )
 
-    crowd = babble([phrase.samples for phrase in background], 10 * RATE, rng=rng)
-    conditions = [place, Condition(60), Condition(15), Condition(3), Condition(8, "coloured"), Condition(8, crowd)]
+    conditions = [place, Condition(60), Condition(15), Condition(3), Condition(8, "coloured"), Condition(8, "babble")]
     impostors: list[list[Floats]] = [[] for _ in conditions]
     for fold, models in progress(held_out, what="threshold"):
         claims = (clients + fold)[:TRIED_CLAIMS]

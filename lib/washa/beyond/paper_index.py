@@ -1,6 +1,6 @@
 """Akita et al.'s method on a user's recording: the turns are given, or else the recording is cut at its pauses."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,12 +39,12 @@ class PaperIndexer:
     bank: AnchorBank
     detector: Network
 
-    def index(self, blocks: Iterable[Floats], given: Given) -> tuple[Turns, float]:
-        """Return who spoke when, and the recording's length in seconds."""
+    def index(self, audio: Callable[[], Iterable[Floats]], given: Given) -> tuple[Turns, float]:
+        """Return who spoke when, and the recording's length in seconds. ``audio`` starts a stream of samples."""
         if given.speakers is None:
             raise InputError("the paper's method needs the number of speakers")
         analyses = [features_and_power] if given.turns else [features_and_power, hearing.log_bands]
-        analysed, *bands = blockwise_parts(analyses, blocks, context=CONTEXT)
+        analysed, *bands = blockwise_parts(analyses, audio(), context=CONTEXT)
         features, power, duration_s = analysed[:, :-1], analysed[:, -1], len(analysed) / FRAMES_PER_S
         turns = (
             given.turns(duration_s) if given.turns else cut_at_pauses(speech_frames(self.detector, bands.pop()), power)

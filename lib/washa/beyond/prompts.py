@@ -9,6 +9,10 @@ from washa.verification.decoding import spectral_path
 from washa.verification.hmms import Topology
 from washa.verification.network import PAUSE, Grammar
 
+# Chosen on the development speakers, where they refuse about 3% of right prompts and 97% of those with one wrong word.
+SLACK = 0.1  # the lead a frame may give the other words for free
+TOLERANCE = 5.0
+
 
 def prompt_gap(topology: Topology, densities: Floats, words: Sequence[str]) -> float:
     """Return how much better other words would fit than ``words``, in the worst stretch of the utterance.
@@ -28,9 +32,6 @@ def prompt_gap(topology: Topology, densities: Floats, words: Sequence[str]) -> f
     return float(np.max(behind - np.minimum.accumulate(behind)) / scale)
 
 
-SLACK = 0.1
-
-
 def says(topology: Topology, densities: Floats, words: Sequence[str]) -> bool:
     """Return whether no other words fit clearly better."""
-    return prompt_gap(topology, densities, words) < 3
+    return prompt_gap(topology, densities, words) < TOLERANCE

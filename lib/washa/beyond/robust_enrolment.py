@@ -6,7 +6,7 @@ alignment, so they train the word models at little cost.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,11 @@ from numpy.random import Generator
 
 from washa import mixtures
 from washa.beyond import hearing
-from washa.beyond.conditions import Condition, Phrase, by_speaker
-from washa.beyond.robust_voices import Cepstra, Heard, Models, hear
+from washa.beyond.conditions import Condition, Phrase, by_speaker, crowd_of
+from washa.beyond.layers import Network
+from washa.beyond.robust_voices import Cepstra, Heard, Models, RobustMatcher, hear
+from washa.beyond.thresholds import Tail, folds
+from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints, rng_for
 from washa.mixtures import Share
 from washa.progress import progress
@@ -30,10 +33,14 @@ COPIES = (
     *(Condition(snr_db) for snr_db in (45, 25, 12, 4)),
     *(Condition(snr_db, "coloured") for snr_db in (15, 5)),
     Condition(10, "sounds"),
+    Condition(10, "babble"),
     Condition(30, "coloured", room=True),
     Condition(12, room=True),
 )
 ENOUGH_STRANGERS = 6  # fewer cannot stand for everyone else
+TRIED_PHRASES, TRIED_CLAIMS = 8, 20  # of each stranger, and in each fold: enough to measure a tail
+#: With no strangers to measure: the tail that the development speakers had when each enrolled alone.
+TAIL_ALONE = Tail(knee=2.35, spread=1.1)
 
 
 @dataclass(frozen=True)
@@ -41,14 +48,15 @@ class Robust:
     """The robust verifier's settings, chosen on the rotations that test group A."""
 
     copies: tuple[Condition, ...] = COPIES
-    cepstra: Cepstra = Cepstra()
+    cepstra: Cepstra = field(default_factory=Cepstra)
     states: int = 6
-    components: int = 8
-    relevance: float = 60.0  #: high, because each frame is seen once in every copy
-    vector_weight: float = 2.0
+    components: int = 16
+    relevance: float = 30.0  #: high, because each frame is seen once in every copy
+    vector_weight: float = 1.5
+    # Without a background, disguised copies of the enrolled voices stand in for other people. They tell less.
+    components_alone: int = 4
+    vector_weight_alone: float = 4.0
     disguise: float = 0.12
-    disguised: bool = False
-    centred: float = 1.0
 
 
 class Copy(NamedTuple):
@@ -92,37 +100,81 @@ def _by_state(copies: Sequence[Copy], n_states: int) -> list[Floats]:
 
 
 def _train(topology: Topology, others: Sequence[Copy], speakers: Sequence[Sequence[Copy]], robust: Robust) -> Models:
-    n_states = topology.lexicon.n_spectral
-    background = mixtures.train(_by_state(others, n_states), components=robust.components, passes=3, max_frames=4000)
-    adapted = []
-    for copies in speakers:
-        shares = [
-            Share(part if state >= SILENCE_STATES else part[:0])
-            for state, part in enumerate(_by_state(copies, n_states))
-        ]
-        adapted.append(mixtures.adapt(background, shares, relevance=robust.relevance).compact())
-    centre, *vectors = (np.mean([copy.heard.vector for copy in copies], axis=0) for copies in (others, *speakers))
-    return Models(topology, background.compact(), tuple(adapted), centre * robust.centred, np.array(vectors))
+    n_states, nothing = topology.lexicon.n_spectral, [Share(others[0].heard.features[:0])] * SILENCE_STATES
+    frames = _by_state(others, n_states)
+    background = mixtures.train(frames, components=robust.components, passes=3, max_frames=3000).compact()
+    adapted = tuple(
+        mixtures.adapt(
+            background,
+            nothing + list(map(Share, _by_state(copies, n_states)[SILENCE_STATES:])),
+            relevance=robust.relevance,
+        ).compact()
+        for copies in speakers
+    )
+    vectors = np.array([np.mean([copy.heard.vector for copy in copies], axis=0) for copies in speakers])
+    return Models(topology, background, adapted, unit(vectors))
 
 
-def prepare(enrolled, background, robust, network, place=None):
-    rng, clients, strangers = rng_for("enrol"), by_speaker(enrolled), by_speaker(background)
-    conditions = robust.copies + ((place, place) if place else ())
-    covered = {word for phrase in enrolled for word in phrase.words} <= {
-        w for phrase in background for w in phrase.words
-    }
-    alone = len(strangers) < ENOUGH_STRANGERS or not covered
-    aligner = _train_aligner([*background, *enrolled] if alone else background, robust.states)
-    real: dict[str, list[Copy]] = {name: [] for name in [*clients, *strangers]}
-    disguised: dict[str, list[Copy]] = {name: [] for name in real}
+def _tails(
+    topology: Topology, copies: dict[str, list[Copy]], clients: list[str], strangers: list[str], robust: Robust
+) -> dict[float, Tail]:
+    """Measure what strangers score, in each quarter of the range of clarity. No stranger is in the models they meet."""
+    scores, clarities = [], []
+    for fold in progress(folds(strangers), what="threshold"):
+        claims = list(dict.fromkeys(clients[:TRIED_CLAIMS] + fold))[:TRIED_CLAIMS]
+        rest = [copy for name in strangers if name not in fold for copy in copies[name]]
+        models = _train(topology, rest, [copies[name] for name in claims], robust)
+        for name in fold:
+            heard = [copy.heard for copy in copies[name][: TRIED_PHRASES * len(robust.copies)]]
+            fused = models.evidence(heard, range(len(claims)))[:, np.array(claims) != name] @ [1, robust.vector_weight]
+            scores.append(fused.ravel())
+            clarities.append(np.repeat([phrase.clarity for phrase in heard], fused.shape[1]))
+    score, clarity = np.concatenate(scores), np.concatenate(clarities)
+    quarters = np.array_split(np.argsort(clarity), 4)
+    return {float(np.median(clarity[part])): Tail.of(score[part], strangers=len(strangers)) for part in quarters}
+
+
+def _is_varied(pool: Sequence[Phrase], enrolled: Sequence[Phrase]) -> bool:
+    """Return whether a pool has enough people to stand for everyone else, with several saying each enrolled word."""
+    sayers = Counter(word for word, _ in {(word, phrase.speaker) for phrase in pool for word in phrase.words})
+    covered = all(sayers[word] > ENOUGH_STRANGERS // 2 for phrase in enrolled for word in phrase.words)
+    return covered and len(by_speaker(pool)) >= ENOUGH_STRANGERS
+
+
+def enrol_robust(
+    enrolled: Sequence[Phrase],
+    background: Sequence[Phrase],
+    robust: Robust,
+    network: Network,
+    place: Condition | None = None,
+    false_accept: float | None = 0.01,
+) -> RobustMatcher:
+    """Train on noisy copies, the ``place`` of use among them, and set the threshold unless ``false_accept`` is None."""
+    clients = list(by_speaker(enrolled))
+    pool = (
+        background if _is_varied(background, enrolled) else [*background, *enrolled]
+    )  # then each is the others' stranger
+    strangers, alone = list(by_speaker(pool)), not _is_varied(pool, enrolled)
+    robust = replace(robust, copies=robust.copies + ((place, place) if place else ()))
+    if alone:
+        robust = replace(robust, components=robust.components_alone, vector_weight=robust.vector_weight_alone)
+    aligner, crowd = _train_aligner(pool, robust.states), crowd_of(pool)
+    copies: dict[str, list[Copy]] = {name: [] for name in clients + strangers}
+    disguised = []
     for phrase in progress([*enrolled, *background], what="noisy copies"):
+        rng = rng_for("copies", phrase.speaker, len(copies[phrase.speaker]))
         transcript, path = force_align(aligner, _example(phrase))
-        states = transcript.spectral[path]
-        for condition in conditions:
-            bands = hearing.log_bands(condition.apply(phrase.samples, rng))
-            real[phrase.speaker].append(Copy(hear(bands, robust.cepstra, network), states))
-            for _ in range(2 * alone + robust.disguised * (phrase.speaker in strangers)):
-                disguised[phrase.speaker].append(
-                    Copy(hear(disguise(bands, rng, robust.disguise), robust.cepstra, network), states)
-                )
-    return aligner.topology, real, disguised
+        for condition in robust.copies:
+            bands, states = hearing.log_bands(condition.apply(phrase.samples, rng, crowd)), transcript.spectral[path]
+            copies[phrase.speaker].append(copy := Copy(hear(bands, robust.cepstra, network), states))
+            for _ in range(2 * alone):
+                features = robust.cepstra.of(disguise(bands, rng, robust.disguise))
+                disguised.append(Copy(copy.heard._replace(features=features), states))
+    others = disguised + [copy for name in strangers if not (alone and name in clients) for copy in copies[name]]
+    models = _train(aligner.topology, others, [copies[name] for name in clients], robust)
+    thresholds = {0.0: 0.0}
+    if false_accept is not None:
+        tails = {0.0: TAIL_ALONE} if alone else _tails(aligner.topology, copies, clients, strangers, robust)
+        thresholds = {clarity: tail.threshold(false_accept) for clarity, tail in tails.items()}
+    fusion, knots = np.array([1, robust.vector_weight]), np.array(list(thresholds.items())).T
+    return RobustMatcher(robust.cepstra, network, models, fusion, *knots)

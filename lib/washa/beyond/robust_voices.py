@@ -25,7 +25,7 @@ from washa.verification.network import Network as StateNetwork
 class Cepstra:
     """The word models' features."""
 
-    count: int = 28  #: enough to keep some of the harmonics, which stand above noise
+    count: int = 16  #: more would bring in the harmonics, and make voices of one pitch sound alike
     mean_removed: float = 0.5  #: the cepstral mean is part microphone and part voice
 
     def of(self, bands: Floats) -> Floats:
@@ -48,7 +48,9 @@ class Heard(NamedTuple):
 
 def hear(bands: Floats, cepstra: Cepstra, network: Network) -> Heard:
     """Analyse a phrase's `hearing.log_bands`."""
-    low, high = np.percentile(bands[:, 2:50].astype(np.float32), [10, 90], axis=0)
+    # Averaged over 100 ms and four bands, so that the ripple of babble does not pass for clarity.
+    energies = np.exp(np.pad(bands[:, 2:50].astype(np.float32), ((0, -len(bands) % 10), (0, 0)), mode="edge"))
+    low, high = np.percentile(np.log(energies.reshape(-1, 10, 12, 4).mean(axis=(1, 3)) + 1e-20), [10, 90], axis=0)
     clarity = float(np.mean(high - low)) * 10 / np.log(10)
     return Heard(cepstra.of(bands), unit(step_vectors(network, bands).sum(axis=0)), clarity)
 
@@ -60,8 +62,7 @@ class Models:
     topology: Topology
     background: GMM
     speakers: tuple[GMM, ...]
-    centre: Floats  #: the background's mean vector: what this language and these words have in common
-    vectors: Floats  #: (speakers, 128)
+    vectors: Floats  #: (speakers, 128), each of length 1
 
     def evidence(self, phrases: Sequence[Heard], claims: Sequence[int]) -> Floats:
         """Return the word models' log-likelihood ratio and the vectors' cosine, shape (phrases, claims, 2).
@@ -79,8 +80,8 @@ class Models:
                 ratios[group] = scores[:, 1:] - scores[:, :1]
         totals = np.add.reduceat(ratios, np.cumsum([0, *map(len, states[:-1])]))
         spoken = np.array([(path >= SILENCE_STATES).sum() or np.nan for path in states])
-        heard = unit(np.array([phrase.vector for phrase in phrases]) - self.centre)
-        return np.stack([totals / spoken[:, None], heard @ unit(self.vectors[list(claims)] - self.centre).T], axis=2)
+        cosines = np.array([phrase.vector for phrase in phrases]) @ self.vectors[list(claims)].T
+        return np.stack([totals / spoken[:, None], cosines], axis=2)
 
     def _states(self, features: Floats) -> Ints:
         path = spectral_path(self._loop, self.background.score(features))

@@ -8,7 +8,7 @@ import numpy as np
 from washa.core import Floats
 
 _KNEE = 0.975  # the quantile that a few hundred trials can still measure; rarer rates are extrapolated from it
-CAUTION = 2.0  # a few strangers seldom include the closest voice, so the threshold rises by this / sqrt(strangers)
+CAUTION = 1.5  # a few strangers seldom include the closest voice, so the threshold rises by this / sqrt(strangers)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from washa.core import InputError, rng_for
 from washa.data import manifest
 from washa.data.audio import PHRASE_LIMIT_S, read_audio
 from washa.data.fetch import locate
+from washa.data.files import read_text
 from washa.data.sources import Recorded, Source, Spliced, Synthesized
 from washa.data.synthesizer import Voice
 from washa.data.tables import Row, read_table
@@ -79,7 +80,26 @@ def arabic_digits(seed: int, test_strings: int) -> Corpus:
     return Corpus(name, "open", digest, tuple(utterances), groups, frozenset(manifest.split(name, "high_pitched")))
 
 
-def demo_corpus(seed: int, *, per_group: int = 4, per_date: int = 5) -> Corpus:
+def an4_digits() -> Corpus:
+    """Return AN4's naturally connected digit strings. A speaker has two or three; the last one is the test."""
+    folder, said = locate("an4"), defaultdict(list)
+    files = {file.stem: file for file in manifest.content_files(folder, (".flac", ".wav"))}
+    for listing in manifest.content_files(folder, (".transcription",)):
+        for text, name in re.findall(r"^(?:<s>)?(.*?)(?:</s>)? *\((.*)\)", read_text(listing), re.MULTILINE):
+            if set(words := tuple(text.lower().split())) <= {*DIGITS, "oh"} and len(words) > 3:
+                said[files[name].parent.name].append((name, words))
+    speakers = sorted(speaker for speaker, strings in said.items() if len(strings) > 1)
+    utterances = tuple(
+        Utterance(name, speaker, words, "test" if name == said[speaker][-1][0] else "train", Recorded(files[name]))
+        for speaker in speakers
+        for name, words in said[speaker]
+    )
+    groups = {group: tuple(speakers[first::3]) for first, group in enumerate(GROUPS)}
+    women = frozenset(speaker for speaker in speakers if speaker.startswith("f"))
+    return Corpus("an4", "open", manifest.entry("an4")["digest"], utterances, groups, women)
+
+
+def demo_corpus(seed: int, *, per_group: int = 6, per_date: int = 4) -> Corpus:
     """Synthesize the paper's design in small: low voices only, five dates, dates 1-3 to train."""
     speakers = [f"M{number + 1:02}" for number in range(3 * per_group)]
     utterances = []
@@ -91,7 +111,7 @@ def demo_corpus(seed: int, *, per_group: int = 4, per_date: int = 5) -> Corpus:
             digits = "".join(map(str, np.concatenate([rng.permutation(10) for _ in range(per_date)])))
             for number in range(per_date):
                 name, said = f"{speaker}-{date}-{number}", digits[4 * number : 4 * number + 4]
-                accents = str(rng.choice(["UUDDUUDD", "UUDDUDDD", "UDUDUUDD", "DUUDDUUD"]))
+                accents = str(rng.choice(["UUDDUUDD", "UUDDUDUD", "UDUDUUDD", "DUUDDUUD"]))
                 source = Synthesized(today, said, f"{seed}/{name}", accents)
                 utterances.append(Utterance(name, speaker, tuple(said), "train" if date <= 3 else "test", source))
     groups = {group: tuple(speakers[i * per_group : (i + 1) * per_group]) for i, group in enumerate(GROUPS)}

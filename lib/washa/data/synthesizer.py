@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-from washa.core import Floats, Ints
+from washa.core import Floats, Ints, rng_for
 from washa.signal.frames import HOP, RATE
 from washa.verification.lexicon import JAPANESE
 
@@ -52,26 +52,28 @@ class Voice:
     f0_hz: float = 120.0
     formants: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0, 1.0)  #: each formant's scale: the shape of the vocal tract
     tilt: float = 0.93  #: the glottal low-pass; nearer 1 is duller
-    accent: float = 0.18  #: the rise or fall over a syllable, in log F0
+    accent: float = 0.12  #: the rise or fall over a syllable, in log F0
     tempo: float = 1.0
+    habit: int = 0  #: picks this speaker's own way of making each sound
 
     @staticmethod
     def draw(rng: Generator, *, high: bool = False) -> "Voice":
         """Draw a low or a high voice."""
-        tract = rng.normal(1.13 if high else 1.0, 0.04)
+        tract = rng.normal(1.13 if high else 1.0, 0.02)
         return Voice(
             (210 if high else 118) * rng.lognormal(0, 0.12),
-            tuple(tract * rng.lognormal(0, 0.035, 5)),
-            rng.uniform(0.88, 0.96),
-            rng.uniform(0.12, 0.25),
+            tuple(tract * rng.lognormal(0, 0.03, 5)),
+            rng.uniform(0.9, 0.96),
+            rng.uniform(0.08, 0.16),
             rng.lognormal(0, 0.08),
+            int(rng.integers(1 << 30)),
         )
 
     def varied(self, rng: Generator) -> "Voice":
         """Return the same speaker on another day."""
-        formants = tuple(np.array(self.formants) * rng.lognormal(0, 0.015, 5))
+        formants = tuple(np.array(self.formants) * rng.lognormal(0, 0.01, 5))
         tilt, tempo = self.tilt + rng.normal(0, 0.008), self.tempo * rng.lognormal(0, 0.04)
-        return Voice(self.f0_hz * rng.lognormal(0, 0.04), formants, tilt, self.accent, tempo)
+        return Voice(self.f0_hz * rng.lognormal(0, 0.04), formants, tilt, self.accent, tempo, self.habit)
 
 
 class Speech(NamedTuple):
@@ -101,15 +103,17 @@ def speak(voice: Voice, digits: str, *, rng: Generator, accents: str | None = No
             lengths = [max(2, round(phone.frames * voice.tempo * rng.lognormal(0.15, 0.1))) for phone in phones]
             step = voice.accent * rng.lognormal(0, 0.2) / sum(lengths) * (1 if accent == "U" else -1)
             for phone, length in zip(phones, lengths, strict=True):
-                formants = np.array(phone.formants or phones[-1].formants) * rng.lognormal(0, 0.025, 3)
+                target = phone.formants or phones[-1].formants
+                formants = rng_for(voice.habit, target).lognormal(0, 0.06, 3) * rng.lognormal(0, 0.02, 3) * target
                 for _ in range(length):
-                    pitch += step + 0.004 * (np.log(voice.f0_hz) - pitch) + rng.normal(0, 0.003)
+                    pitch += step + 0.01 * (np.log(voice.f0_hz) - pitch) + rng.normal(0, 0.003)
                     rows.append([*formants, *phone[2:], pitch])
         spans.append((start, len(rows)))
     pause(20)
 
     tracks = np.array(rows)
     formants = np.column_stack([_glide(tracks[:, :3], 7), np.tile([3500, 4500], (len(rows), 1))]) * voice.formants
+    formants *= np.exp(_glide(rng.normal(0, 0.05, formants.shape), 7))  # no tongue holds still
     levels, f0_hz = _glide(tracks[:, 3:6], 3), np.exp(_glide(tracks[:, 7:], 5)[:, 0])
     noise = rng.standard_normal((2, len(rows) * HOP))
     samples = _render(f0_hz, formants, levels, tracks[:, 6], voice.tilt, noise)

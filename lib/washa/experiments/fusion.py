@@ -151,7 +151,7 @@ def boost_on_development(experiment: Experiment, apart: Scores, *, rounds: int, 
             )
             for seed in range(seeds)
         ]
-        for rotation, snr in apart
+        for rotation, snr in sorted(((known.swapped, snr) for known, snr in apart), key=lambda key: key[0])
     }
 
 

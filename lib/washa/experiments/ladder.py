@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from washa.beyond.automatic import choose_labelling, turn_moments
 from washa.compute import cached, parallel_map
 from washa.core import Bools, Floats, InputError, Ints, rng_for
 from washa.data import manifest
@@ -98,6 +99,7 @@ class Scored(NamedTuple):
     truth: Turns
     scores: dict[tuple[AnchorTraining, bool], Floats]  #: `mean_scores` by bank, and by whether the mean is per turn
     quiet: Floats
+    moments: Floats
 
     @property
     def is_chair(self) -> Bools:
@@ -119,7 +121,7 @@ def score_discussion(discussion: Discussion, anchors: Readers) -> Scored:
         (training, own): mean_scores(prepared[1 + own], anchor_bank(anchors, training).models)  # type: ignore[arg-type]
         for training, own in _SCORED
     }
-    return Scored(prepared.truth, scores, prepared.quiet)
+    return Scored(prepared.truth, scores, prepared.quiet, turn_moments(prepared.turns))
 
 
 @cached
@@ -212,6 +214,12 @@ class Study:
             return -sum(abs((getattr(indexer, name) or 0) - getattr(default, name)) for name in names)
 
         return max(swept, key=lambda i: (round(sum(swept[i][d].mean() for d in tuning), 9), nearness(i)))
+
+    def choose_automatically(self, indexers: Iterable[Indexer]) -> Correct:
+        """Give each discussion the settings whose labelling fits it best, with no look at the truth."""
+        found = list(self.clusters(indexers).values())
+        chosen = {d: found[choose_labelling(s.moments, [part[d] for part in found])][d] for d, s in self.scored.items()}
+        return {d: correct_turns(self.scored[d].truth.speaker, clusters) for d, clusters in chosen.items()}
 
     def choose_after_the_fact(self, swept: dict[Indexer, Correct]) -> Correct:
         """Give each discussion its own best settings, as the paper does."""

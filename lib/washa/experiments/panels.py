@@ -17,7 +17,7 @@ from washa.data.readers import DEMO_NAME, Readers, demo_readers, librispeech_fol
 from washa.data.tables import read_table
 from washa.data.turn_files import fit_turns, list_turns, recording_id
 from washa.signal.frames import HOP, RATE, frame_power, runs, widen
-from washa.signal.noise import add_noise, convolve, room_response, telephone_response
+from washa.signal.noise import add_noise, convolve, equaliser_response, room_response, telephone_response
 from washa.signal.speech import is_loud, speech_power
 from washa.turns import Turns
 
@@ -46,11 +46,27 @@ class Format:
     gap_s: tuple[float, float] = (0.2, 0.8)  #: between turns; a negative gap is overlap
     noise: str = "white"
     telephone: bool = False
+    shared_channel: bool = False  #: give every reader the same long-term spectrum, which hides their microphones
 
 
 STUDIO = Format("studio", answer_s=30, snr_db=35)
 HALL = Format("hall", answer_s=7, snr_db=15, rt60_s=0.4)
 AN4 = Format("AN4", answer_s=6, snr_db=35, chair_s=2, opening_s=10)  # each speaker has only 34 s
+
+_CHAT = Format("chat", answer_s=2, snr_db=25, rt60_s=0.25, chair_s=None, turns=50, speakers=(2, 4), gap_s=(-0.1, 0.4))
+#: Harder formats, for developing the robust method.
+HARDER = (
+    _CHAT,
+    replace(_CHAT, name="overlap", answer_s=4, speakers=(3, 5), gap_s=(-1.2, 0.5)),
+    replace(_CHAT, name="shared channel", answer_s=6, speakers=(3, 6), shared_channel=True),
+    replace(_CHAT, name="telephone", answer_s=4, rt60_s=0, speakers=(2, 2), turns=30, telephone=True),
+    replace(_CHAT, name="crowd", answer_s=7, speakers=(10, 12), turns=80),
+    replace(_CHAT, name="music", answer_s=8, turns=24, gap_s=(0.2, 6), noise="music", snr_db=12),
+    replace(_CHAT, name="interview", answer_s=12, speakers=(2, 3), turns=40, shared_channel=True),
+    replace(_CHAT, name="lecture", answer_s=30, speakers=(1, 1), turns=15, rt60_s=0, snr_db=35),
+    replace(_CHAT, name="one after another", answer_s=25, speakers=(6, 6), turns=6, gap_s=(0.2, 1)),
+    replace(_CHAT, name="monologue", answer_s=20, speakers=(1, 1), turns=6, gap_s=(0.2, 2)),
+)
 
 
 @dataclass(frozen=True)
@@ -119,6 +135,8 @@ class Panel:
         """Yield a reader's speech cut at its pauses, each phrase with at most 0.4 s of the pause after it."""
         for source in self.readers.sources[speaker]:
             samples = source.render().samples
+            if self.format.shared_channel:
+                samples = convolve(samples, equaliser_response(samples))
             samples = samples * np.float32(10 ** (gain_db / 20) / (speech_power(samples) ** 0.5 + 1e-9))
             spans = runs(widen(is_loud(frame_power(samples)), 6))
             spans = spans[np.diff(spans)[:, 0] >= 25]  # shorter ones are clicks and breaths

@@ -10,8 +10,9 @@ import numpy as np
 from washa.compute import cached, parallel_map
 from washa.core import Bools, Floats, InputError, rng_for
 from washa.data.digits import GROUPS, Corpus, Utterance
-from washa.metrics import Estimate, Trials, bootstrap_eer, resample
-from washa.signal.noise import add_noise
+from washa.data.noises import noisy
+from washa.metrics import Estimate, Trials, bootstrap_eer, bootstrap_rates, resample
+from washa.signal.noise import somewhere_else
 from washa.signal.streams import Streams, extract_streams
 from washa.verification.hmms import HMMs, Scorer
 from washa.verification.lexicon import JAPANESE, Lexicon
@@ -56,11 +57,25 @@ class Experiment:
     corpus: Corpus
     verifier: Verifier
     seed: int = 0
+    noise: str = "white"  #: the kind in the test phrases; training is always in white noise
+    noise_part: str = "evaluation"
+    room: bool = False  #: give each test phrase a random room and microphone
+
+    def samples(self, utterance: Utterance, snr_db: float) -> Floats:
+        """Return an utterance as the experiment hears it."""
+        rng, samples = rng_for(self.seed, utterance.name, snr_db), utterance.source.render().samples
+        return noisy(
+            somewhere_else(samples, rng) if self.room else samples, self.noise, snr_db, rng, part=self.noise_part
+        )
 
     def streams(self, utterance: Utterance, snr_db: float) -> Streams:
-        """Return an utterance's features in white noise."""
-        rng = rng_for(self.seed, utterance.name, snr_db)
-        return extract_streams(add_noise(utterance.source.render().samples, snr_db, rng=rng), self.verifier.tracker)
+        """Return an utterance's features."""
+        return extract_streams(self.samples(utterance, snr_db), self.verifier.tracker)
+
+    @property
+    def in_training(self) -> "Experiment":
+        """The same experiment under the conditions of training, which all kinds of test share."""
+        return Experiment(self.corpus, self.verifier, self.seed)
 
     def examples(self, speakers: tuple[str, ...]) -> list[Example]:
         """Return some speakers' training phrases."""
@@ -80,15 +95,19 @@ class Experiment:
         """Return the models of a rotation's test speakers. If all phrases are equally long, the grammar knows it."""
         lengths = {len(utterance.words) for utterance in self.corpus.utterances}
         grammar = Grammar.any_words(self.lexicon(), lengths.pop() if len(lengths) == 1 else None)
-        speakers = speaker_models(self, rotation.background, rotation.test)
-        return Scorer(background_models(self, rotation.background), speakers, grammar, self.verifier.per_frame)
+        speakers = speaker_models(self.in_training, rotation.background, rotation.test)
+        return Scorer(
+            background_models(self.in_training, rotation.background), speakers, grammar, self.verifier.per_frame
+        )
 
     def train(self, rotations: Sequence[Rotation] = ROTATIONS) -> None:
         """Train, or find in the cache, every model that the rotations need."""
         parallel_map(
-            background_models, [(self, group) for group in sorted({r.background for r in rotations})], what="HMMs"
+            background_models,
+            [(self.in_training, group) for group in sorted({r.background for r in rotations})],
+            what="HMMs",
         )
-        parallel_map(speaker_models, [(self, r.background, r.test) for r in rotations], what="speakers")
+        parallel_map(speaker_models, [(self.in_training, r.background, r.test) for r in rotations], what="speakers")
 
     def decode(self, snrs: Sequence[float], rotations: Sequence[Rotation] = ROTATIONS) -> Decoded:
         """Score every test trial at each SNR, with the SP-HMMs at each weight of the 0.1 grid."""
@@ -155,12 +174,23 @@ def same_pitch_class(corpus: Corpus, group: str) -> Bools:
     return high[trials.speaker] == high[trials.claim]
 
 
+def speaker_draws(corpus: Corpus, group: str) -> Floats:
+    """Return the bootstrap draws of a group's speakers. They are always the same, so differences are paired."""
+    return resample(len(corpus.groups[group]), rng_for("speakers", group))
+
+
 def mean_eer(corpus: Corpus, scores: dict[Rotation, Floats], *, same_pitch: bool = False) -> Estimate:
     """Return the EER in percent, computed in each rotation and then averaged, with replicates over speakers."""
     estimates = []
     for rotation, column in scores.items():
         trials = trials_of(corpus, rotation.test)
         kept = same_pitch_class(corpus, rotation.test) | (not same_pitch)
-        drawn = resample(len(corpus.groups[rotation.test]), rng_for("speakers", rotation.test))
+        drawn = speaker_draws(corpus, rotation.test)
         estimates.append(bootstrap_eer(column[kept], Trials(trials.speaker[kept], trials.claim[kept]), drawn))
     return Estimate.mean(estimates)
+
+
+def mean_error_rates(corpus: Corpus, accepted: dict[Rotation, Bools]) -> tuple[Estimate, Estimate]:
+    """Return the false acceptance and false rejection rates of some decisions in percent, averaged over rotations."""
+    rates = [bootstrap_rates(a, trials_of(corpus, r.test), speaker_draws(corpus, r.test)) for r, a in accepted.items()]
+    return Estimate.mean(rate for rate, _ in rates), Estimate.mean(rate for _, rate in rates)

@@ -17,9 +17,9 @@ class Indexer:
 
     anchors: AnchorTraining = field(default_factory=AnchorTraining)
     mean_per_turn: bool = False
-    temperature: float | None = 3.0  #: None keeps raw log-likelihoods
-    dimensions: int | None = 10  #: None skips the KL transform
-    threshold: float | None = -0.5  #: None skips the chair model
+    temperature: float | None = 10.0  #: None keeps raw log-likelihoods
+    dimensions: int | None = 7  #: None skips the KL transform
+    threshold: float | None = -0.25  #: None skips the chair model
     chair_passes: int = 2
 
 

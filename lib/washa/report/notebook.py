@@ -3,7 +3,6 @@
 import html
 import io
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -126,7 +125,7 @@ class Report:
         """End the worker processes and, after a demo, say how to run on real speech."""
         stop_workers()
         if self.kind == "demo":
-            say(f"This was {SYNTHESIZED}. For real speech: `washa run {self.notebook} --data open`")
+            say(f"This was {SYNTHESIZED}. For real speech: `washa run --data open`")
 
 
 def _write_bytes(path: Path, content: bytes) -> None:

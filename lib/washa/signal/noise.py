@@ -7,7 +7,7 @@ import scipy.fft
 from numpy.random import Generator
 
 from washa.core import Floats
-from washa.signal.frames import POWER_FLOOR, RATE
+from washa.signal.frames import POWER_FLOOR, RATE, power_spectrum
 from washa.signal.speech import speech_power
 
 
@@ -51,7 +51,25 @@ def microphone_response(*, rng: Generator, spread_db: float = 5.0) -> Floats:
     """Return a random microphone: a smooth curve through gains that differ by about ``spread_db``."""
     octaves = np.log2(np.maximum(np.fft.rfftfreq(256, 1 / RATE), 62.5) / 62.5)
     gain_db = np.interp(octaves, np.arange(8), rng.normal(0, spread_db, 8))
-    return (np.roll(scipy.fft.irfft(10 ** (gain_db / 20)), 64)[:129] * np.hanning(129)).astype(np.float32)
+    return _response(10 ** (gain_db / 20))
+
+
+def somewhere_else(samples: Floats, rng: Generator) -> Floats:
+    """Play ``samples`` in a random room, into a random microphone."""
+    room = room_response(rng.uniform(0.2, 0.7), rng=rng, direct_db=rng.uniform(-2, 8))
+    return convolve(convolve(samples, room), microphone_response(rng=rng))
+
+
+def equaliser_response(samples: Floats) -> Floats:
+    """Return the filter that gives ``samples`` a standard long-term spectrum: flat to 500 Hz, then falling."""
+    power = power_spectrum(samples, width=256, n_fft=256).mean(axis=0)
+    standard = 1 / (1 + (np.fft.rfftfreq(256, 1 / RATE) / 500) ** 2)
+    return _response(np.sqrt(standard / (power / power.max() + 1e-5)))
+
+
+def _response(gains: Floats) -> Floats:
+    """Return a short filter with the given gains at 129 evenly spaced frequencies."""
+    return (np.roll(scipy.fft.irfft(gains), 64)[:129] * np.hanning(129)).astype(np.float32)
 
 
 def telephone_response() -> Floats:

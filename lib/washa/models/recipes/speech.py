@@ -17,7 +17,7 @@ TAPS = ((0,), (-1, 0, 1), (-2, 0, 2), (-4, 0, 4), (-6, 0, 6), (0,))
 BATCH, LENGTH = 32, 400
 
 
-def train_speech_detector(takes: list[Take], *, steps: int = 3000) -> Network:
+def train_speech_detector(takes: list[Take], *, steps: int = 2500) -> Network:
     """Train on stretches in which speech comes and goes, or never comes."""
     rng = rng_for("speech detector")
     # The demo's voices must pass for speech, or nobody could try the commands without recordings.

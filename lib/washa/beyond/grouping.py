@@ -1,0 +1,159 @@
+"""Grouping pieces into speakers: start with too many groups, then merge and reassign in turn (notebook 07)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from washa.beyond.pieces import Pieces
+from washa.beyond.segmenting import best_labels
+from washa.beyond.voiceprints import unit
+from washa.core import Bools, Floats, Ints
+
+MAX_SPEAKERS = 30  # unless more are asked for
+SECONDS_A_GROUP = 5
+_SAMPLED = 1200  # pieces that the first grouping is worked out on, which bounds its quadratic cost
+RELEVANCE = 16
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """How much each kind of evidence counts. Chosen on development panels."""
+
+    acoustic: float = 0.25  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
+    network: float = 1.5  #: the speaker network's cosine, for each step
+    change_cost: float = 16.0  #: of a change of speaker in running speech
+    pause_cost: float = 6.4  #: of one at a pause
+    reassign: bool = True
+
+
+@dataclass(frozen=True)
+class MergeRule:
+    """A logistic regression from `pair_features` to the odds that two groups are one person."""
+
+    weights: Floats
+    bias: float
+
+
+def renumber(labels: Ints) -> Ints:
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def first_groups(pieces: Pieces, links: Floats, count: int, grouping: Grouping) -> Ints:
+    """Cluster pieces into ``count`` groups or a few less. ``links[i]`` is how much piece i shares with the one before."""
+
+    def smooth(values: Floats) -> Floats:
+        """A piece alone is too short to judge, so let it borrow from its neighbours."""
+        flat = values.reshape(len(values), -1).copy()
+        for _ in range(2):
+            ahead, behind = links[1:, None] * flat[1:], links[1:, None] * flat[:-1]
+            flat[1:] += behind
+            flat[:-1] += ahead
+        return flat.reshape(values.shape)
+
+    supervectors = smooth(pieces.offsets)
+    supervectors /= np.sqrt(smooth(pieces.counts)[..., None] + 10)
+    vectors = unit(smooth(pieces.vectors))
+    parts = [unit(supervectors.reshape(len(pieces), -1)), 0.7 * unit(vectors - vectors.mean(axis=0))]
+    points = np.hstack(
+        [part for part, weight in zip(parts, (grouping.acoustic, grouping.network), strict=True) if weight]
+    )
+    points -= points.mean(axis=0)
+    sample = points[:: 1 + len(points) // _SAMPLED]
+    axes = sample.T
+    for _ in range(8):  # the 16 strongest principal axes, by subspace iteration: the paper's KL transform
+        axes = np.linalg.qr(sample.T @ (sample @ axes[:, :: max(1, axes.shape[1] // 24)][:, :24]))[0]
+    points = unit(points @ (axes @ np.linalg.svd(sample @ axes, full_matrices=False)[2][:16].T))
+    sample = points[:: 1 + len(points) // _SAMPLED]
+    clusters = fcluster(linkage(sample, "ward"), count, "maxclust") - 1
+    return renumber(np.argmax(points @ unit(np.eye(clusters.max() + 1)[clusters].T @ sample).T, axis=1))
+
+
+def group_scores(pieces: Pieces, labels: Ints, grouping: Grouping) -> Floats:
+    """Score each piece against each group. A piece is taken out of its own group first, or it would never leave."""
+    groups = pieces.grouped(labels)
+    means = groups.offsets / (groups.counts[..., None] + RELEVANCE)
+    acoustic = np.tensordot(pieces.offsets, means, [(1, 2), (1, 2)]) - 0.5 * pieces.counts @ (means**2).sum(axis=2).T
+    network = pieces.vectors @ unit(groups.vectors).T
+    for group in range(len(groups)):
+        own = np.flatnonzero(labels == group)
+        offsets, counts, vectors = pieces.offsets[own], pieces.counts[own], pieces.vectors[own]
+        rest = (groups.offsets[group] - offsets) / (groups.counts[group] - counts + RELEVANCE)[..., None]
+        acoustic[own, group] = np.einsum("nkd,nkd->n", rest, offsets - 0.5 * counts[..., None] * rest)
+        network[own, group] = (vectors * unit(groups.vectors[group] - vectors)).sum(axis=1)
+    return grouping.acoustic * acoustic + grouping.network * network
+
+
+def reassign(pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, *, at_least: int = 1) -> Ints:
+    """Retrain each group's model and label the pieces again: the paper's second pass for the chair, for everyone."""
+    if not grouping.reassign:
+        return labels
+    new = renumber(best_labels(group_scores(pieces, labels, grouping), costs))
+    return new if new.max() + 1 >= at_least else labels
+
+
+def pair_features(pieces: Pieces, labels: Ints) -> Floats:
+    """Return what speaks for two groups being one person, shape (groups, groups, 6)."""
+    groups, weights = pieces.grouped(labels), (pieces.counts.sum(axis=0) / pieces.counts.sum())[:, None]
+    means, precisions, seconds = groups.offsets / (groups.counts[..., None] + 4), pieces.precisions, groups.seconds
+    # Moving from the microphone shifts every Gaussian's cepstra alike, so compare the groups without that shift too.
+    shift = (means * precisions * weights).sum(axis=1, keepdims=True) / (precisions**2 * weights).sum(axis=0)
+    plain, unshifted = (
+        unit((m * np.sqrt(weights)).reshape(len(groups), -1)) for m in (means, means - shift * precisions)
+    )
+    vectors, shorter = unit(groups.vectors), np.minimum.outer(seconds, seconds)
+    # The background model is the groups' own mean, so large groups point apart even when they are one person.
+    odds = seconds / (seconds.sum() - seconds + 1e-3)
+    # People who talk together take turns. Two voices that each come back, but never in the same period, may be one.
+    members = labels == np.arange(len(groups))[:, None]
+    progress = (np.cumsum(members * pieces.seconds, axis=1) / seconds[:, None])[:, :: 1 + len(labels) // 200]
+    apart = np.abs(progress[:, None] - progress).max(axis=2) ** 4 * (1 - np.exp(-shorter / 20))
+    returns = np.bincount(labels[np.diff(labels, prepend=-1) != 0]) - 1
+    features = [
+        plain @ plain.T,
+        unshifted @ unshifted.T,
+        np.log(1.001 - vectors @ vectors.T),
+        np.log(np.minimum(shorter, 80)),  # beyond this, a voice drifts more than its estimate improves
+        np.sqrt(np.outer(odds, odds)),
+        apart * (1 - np.exp(-np.add.outer(returns, returns) / 4)),
+    ]
+    return np.stack(features, axis=2)
+
+
+def merges(
+    pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, rule: MergeRule, *, down_to: int = 1
+) -> Iterator[tuple[Ints, bool]]:
+    """Merge the likeliest pair again and again. Yield each labelling, and whether the next merge is likely right."""
+    while labels.max() + 1 > down_to:
+        odds = pair_features(pieces, labels) @ rule.weights + rule.bias
+        np.fill_diagonal(odds, -np.inf)
+        gone, kept = np.unravel_index(np.argmax(odds), odds.shape)
+        yield labels, bool(odds[gone, kept] > 0)
+        labels = reassign(pieces, renumber(np.where(labels == gone, kept, labels)), costs, grouping, at_least=down_to)
+    yield labels, False
+
+
+def many_groups(
+    pieces: Pieces, after_pause: Bools | None, grouping: Grouping, speakers: int | None
+) -> tuple[Ints, Floats]:
+    """Return too many groups, and the cost of a change before each piece. Given turns have no ``after_pause``."""
+    links, costs = np.zeros(len(pieces), np.float32), np.zeros(len(pieces))
+    if after_pause is not None:
+        links = np.where(after_pause, 0.3, 0.6).astype(np.float32)
+        costs = np.where(after_pause, grouping.pause_cost, grouping.change_cost)
+    count = max(int(np.clip(pieces.seconds.sum() / SECONDS_A_GROUP, 3, MAX_SPEAKERS)), (speakers or 0) + 2)
+    labels = first_groups(pieces, links, count, grouping) if len(pieces) > 2 else np.arange(len(pieces))
+    labels = with_at_least(labels, speakers or 1)
+    for _ in range(2):
+        labels = reassign(pieces, labels, costs, grouping, at_least=speakers or 1)
+    return labels, costs
+
+
+def with_at_least(labels: Ints, count: int) -> Ints:
+    """Halve the largest groups until there are ``count``: pieces that are all alike fall into too few."""
+    labels = labels.copy()
+    while labels.max() + 1 < count:
+        largest = np.flatnonzero(labels == np.argmax(np.bincount(labels)))
+        labels[largest[len(largest) // 2 :]] = labels.max() + 1
+    return labels

@@ -1,0 +1,103 @@
+"""The robust verifier on the paper's trials, enrolled as `washa enroll` does it (notebook 06).
+
+A test group is enrolled with the other two groups as its background. Its impostors are therefore never heard in
+training or in setting the threshold.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from washa.beyond import hearing
+from washa.beyond.conditions import Condition, Phrase
+from washa.beyond.detection import speech_steps
+from washa.beyond.layers import Network
+from washa.beyond.robust_enrolment import Robust, enrol_robust
+from washa.beyond.robust_voices import RobustMatcher, hear
+from washa.compute import cached, parallel_map
+from washa.core import Floats
+from washa.data.digits import GROUPS, Corpus
+from washa.experiments.rotations import ROTATIONS, Experiment, Rotation
+from washa.models import packaged
+
+ROBUST, ALONE = "robust", "robust, alone from ten phrases"
+#: The steps from the paper's method to ours, each added to the one before.
+STEPS = {
+    "new features, one background": Robust(copies=(Condition(30),), components=4, relevance=12, vector_weight=0),
+    "+ noisy copies": Robust(components=4, vector_weight=0),
+    "+ 16 Gaussians": Robust(vector_weight=0),
+    ROBUST: Robust(),
+}
+
+
+class Situation(NamedTuple):
+    """How the test phrases are corrupted."""
+
+    noise: str
+    snr_db: float
+    room: bool = False
+
+    def __str__(self) -> str:
+        return f"{'room, ' * self.room}{self.noise} {self.snr_db:g} dB"
+
+    def applied(self, experiment: Experiment) -> Experiment:
+        return replace(experiment, noise=self.noise, room=self.room)
+
+
+def phrases(corpus: Corpus, speakers: Sequence[str]) -> list[Phrase]:
+    """Return some speakers' training phrases."""
+    return [
+        Phrase(u.name, u.speaker, u.words, u.source.render().samples) for u in corpus.select("train", tuple(speakers))
+    ]
+
+
+@cached
+def enrolled(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
+    """Enrol a group: all together with a background, or each speaker alone."""
+    network, speakers = packaged(Network, "speaker"), corpus.groups[group]
+    if system == ALONE:
+        return [enrol_robust(phrases(corpus, [speaker])[:10], [], Robust(), network) for speaker in speakers]
+    others = phrases(corpus, [speaker for name in GROUPS if name != group for speaker in corpus.groups[name]])
+    return [
+        enrol_robust(
+            phrases(corpus, speakers), others, STEPS[system], network, None, 0.01 if system == ROBUST else None
+        )
+    ]
+
+
+@cached
+def _score(experiment: Experiment, group: str, snr_db: float, systems: tuple[str, ...]) -> dict[str, Floats]:
+    """Return each system's scores, above 0 to accept. A phrase in which no speech is found scores below all others."""
+    corpus, network, detector = experiment.corpus, packaged(Network, "speaker"), packaged(Network, "speech")
+    bands = [hearing.log_bands(experiment.samples(u, snr_db)) for u in corpus.select("test", corpus.groups[group])]
+    heard = [hear(part, Robust().cepstra, network) for part in bands]
+    clarity, spoken = (
+        np.array([[phrase.clarity] for phrase in heard]),
+        [[speech_steps(detector, part).any()] for part in bands],
+    )
+    scores = {}
+    for system in systems:
+        matchers = enrolled(corpus, group, system)
+        columns = np.hstack(
+            [m.fuse(m.models.evidence(heard, range(len(m.models.speakers))), clarity) for m in matchers]
+        )
+        scores[system] = np.where(spoken & np.isfinite(columns), columns, -100).ravel()
+    return scores
+
+
+def robust_scores(
+    experiment: Experiment, situations: Sequence[Situation], systems: Sequence[str], groups: Sequence[str]
+) -> dict[tuple[str, Situation], dict[Rotation, Floats]]:
+    """Score the test trials of some groups. The two rotations that test a group are one and the same here."""
+    parallel_map(
+        enrolled, [(experiment.corpus, group, system) for system in systems[::-1] for group in groups], what="enrolling"
+    )
+    keys = [(situation, group) for situation in situations for group in groups]
+    tasks = [
+        (situation.applied(experiment), group, float(situation.snr_db), tuple(systems)) for situation, group in keys
+    ]
+    scored = dict(zip(keys, parallel_map(_score, tasks, what="trials"), strict=True))
+    rotation = {r.test: r for r in ROTATIONS}
+    return {(name, s): {rotation[g]: scored[s, g][name] for g in groups} for name in systems for s in situations}

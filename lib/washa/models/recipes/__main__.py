@@ -1,0 +1,40 @@
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 45 minutes."""
+
+import functools
+import sys
+from collections.abc import Callable
+
+import torch
+
+from washa.beyond.diarizer import Diarizer
+from washa.beyond.layers import Network
+from washa.core import choose
+from washa.data import stored
+from washa.data.readers import open_anchors
+from washa.experiments.ladder import anchor_bank
+from washa.experiments.raw_audio import development_sets
+from washa.indexing.anchors import AnchorTraining
+from washa.models import FOLDER
+from washa.models.recipes import material, merging, pitch, speaker, speech
+
+voices = functools.cache(material.training_voices)
+
+
+def _merge_rule() -> object:
+    detector, network = (stored.load(Network, FOLDER / f"{name}.npz") for name in ("speech", "speaker"))
+    discussions = [discussion for part in development_sets().values() for discussion in part]
+    return merging.train_merge_rule(discussions, Diarizer(detector, network, merging.START))
+
+
+RECIPES: dict[str, Callable[[], object]] = {
+    "anchors": lambda: anchor_bank(open_anchors(), AnchorTraining()),
+    "salience": pitch.train_salience,
+    "speech": lambda: speech.train_speech_detector(voices()),
+    "speaker": lambda: speaker.train_speaker_network(voices()),
+    "merging": _merge_rule,  # last, because it is fitted to the two networks before it
+}
+
+torch.set_num_threads(1)  # the result then does not depend on the number of cores
+for name, recipe in {name: choose("model", name, RECIPES) for name in sys.argv[1:] or RECIPES}.items():
+    print(f"Building {name}", flush=True)
+    stored.save(recipe(), FOLDER / f"{name}.npz")
