@@ -8,9 +8,9 @@ import tracemalloc
 import numpy as np
 import onnx
 import pytest
-from conftest import serving
 from onnx import TensorProto, helper
 
+from conftest import serving
 from washa import api
 from washa.core import rng_for
 from washa.data.audio import read_audio, write_audio

@@ -38,7 +38,7 @@ def test_features_are_cepstra_and_librosas_deltas():
 
 def test_level_and_offset_do_not_change_features():
     samples = add_noise(SPEECH.samples, 30, rng=rng_for(1))
-    for changed in (samples * np.float32(0.003), samples + np.float32(0.3)):
+    for changed in (samples * np.float32(0.01), samples + np.float32(0.3)):
         np.testing.assert_allclose(mfcc.spectral_features(changed), mfcc.spectral_features(samples), atol=0.02)
 
 

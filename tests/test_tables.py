@@ -179,7 +179,8 @@ def test_a_textgrid_opens_in_praatio(table):
 def test_own_corpus_follows_dates_groups_and_accents(examples, table):
     rows = [*read_table(examples.enrolment, COLUMNS), *read_table(examples.background, COLUMNS)]
     text = "path,speaker,text,date,group,accent\n" + "".join(
-        f"{row.file()},{row['speaker']},{row['text']},2024-{8 + int(row['path'].split('-')[1])}-01,g{int(row['speaker'][1:]) % 3},UD UD UD UD\n"
+        f"{row.file()},{row['speaker']},{row['text']},2024-{8 + int(row['path'].split('-')[1])}-01,"
+        f"g{int(row['speaker'][1:]) % 3},UD UD UD UD\n"
         for row in rows
     )
     corpus = own_corpus(table(text))

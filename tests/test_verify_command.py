@@ -211,7 +211,7 @@ def test_files_of_every_format_keep_their_scores(version):
 
 
 def test_pitch_and_verify_import_nothing_slow(voices, examples, tmp_path):
-    script = "import sys, washa.cli\ntry: washa.cli.main(sys.argv[1:])\nexcept SystemExit as stop: print(stop.code, *sys.modules)"
+    script = "import sys, washa.cli\ntry: washa.cli.main()\nexcept SystemExit as stop: print(stop.code, *sys.modules)"
     for command in (
         ["verify", voices, examples.attempt, "--claim", "M01", "--prompt", examples.prompt],
         ["pitch", examples.attempt, "--out", tmp_path],

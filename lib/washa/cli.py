@@ -84,7 +84,7 @@ def lab(arguments: tuple[str, ...]) -> None:
     from washa import runner
 
     named = bool(arguments) and not arguments[0].startswith("-")
-    sys.exit(runner.open_lab(Path(arguments[0] if named else "washa-notebooks"), arguments[named:]))
+    runner.open_lab(Path(arguments[0] if named else "washa-notebooks"), arguments[named:])
 
 
 @washa.command(epilog=example("washa fetch arabic-digits arctic-pitch"))
@@ -173,7 +173,8 @@ def verify(
 @click.option("--anchors", type=PATH, metavar="BANK.npz", help="paper: a bank from `washa anchors`.")
 @click.option("--embedding", metavar="MODEL", help="robust: an ONNX speaker model, as a file or hf:OWNER/NAME/FILE.")
 @click.option(
-    "--format", "formats", multiple=True, type=click.Choice(["rttm", "csv", "audacity", "textgrid"], case_sensitive=False),
+    "--format", "formats", multiple=True,
+    type=click.Choice(["rttm", "csv", "audacity", "textgrid"], case_sensitive=False),
     help="Also write this format; may be repeated.",
 )  # fmt: skip
 @click.option("--embed-audio", is_flag=True, help="Put the recording inside the page, to make one file to send.")

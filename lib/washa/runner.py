@@ -6,7 +6,6 @@ import itertools
 import json
 import logging
 import platform
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,8 +16,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import papermill
-from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from washa.compute import library_versions, package_digest
@@ -172,8 +171,10 @@ def copy_notebooks(folder: Path) -> None:
             write_text(folder / path.name, read_text(path))
 
 
-def open_lab(folder: Path, options: Sequence[str]) -> int:
-    """Start JupyterLab on copies of the notebooks, with this Python as the only kernel; return its exit status."""
+def open_lab(folder: Path, options: Sequence[str]) -> None:
+    """Run JupyterLab on copies of the notebooks, with this Python as the only kernel."""
+    from jupyterlab.labapp import LabApp
+
     copy_notebooks(folder)
     own_kernel = "--ServerApp.kernel_spec_manager_class=washa.runner.OwnKernelSpecs"
-    return 3 if subprocess.call([sys.executable, "-m", "jupyterlab", own_kernel, *options], cwd=folder) else 0
+    LabApp.launch_instance([f"--ServerApp.root_dir={folder.absolute()}", own_kernel, *options])

@@ -66,7 +66,8 @@ def index(
     turns
         Fixed boundaries, as `Turns` or a file of RTTM, CSV or Audacity labels. Names in them are ignored.
     chair_s, anchors
-        For ``"paper"``: a stretch in which the chair speaks (by default the first turn), and a bank from `train_anchors`.
+        For ``"paper"``: a stretch in which the chair speaks (by default the first turn), and a bank
+        from `train_anchors`.
     method
         ``"robust"`` or ``"paper"``.
     embedding

@@ -1,4 +1,4 @@
-"""The open question of Akita et al.: the KL dimension and the chair's threshold, from the recording alone (notebook 07)."""
+"""Choosing Akita et al.'s KL dimension and chair threshold from the recording alone (notebook 07)."""
 
 from collections.abc import Sequence
 

@@ -34,6 +34,7 @@ class Condition:
         """Return a copy of ``samples`` in this condition, frame for frame. Babble is drawn from ``crowd``."""
         if self.room:
             samples = somewhere_else(samples, rng)
+        noise: Floats | None
         if not isinstance(self.noise, str):
             noise = self.noise
         elif self.noise == "coloured":

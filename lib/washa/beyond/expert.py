@@ -1,4 +1,4 @@
-"""Asking a large pretrained speaker model about a few windows, and letting the cheap models do the rest (notebook 07)."""
+"""Asking a large pretrained model about a few windows, and letting the cheap models do the rest (notebook 07)."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -17,8 +17,11 @@ Expert = Callable[[Floats], Floats]  #: from 16 kHz samples to a speaker vector
 
 WINDOW_S = 3.0
 BUDGET_S, BUDGET_SHARE = 150, 0.15  # the expert hears this much, or this share of the speech if that is more
-APART, ENOUGH_S, SHORT_S = 1.6, 2.5, 1.5
-TRUST = 8.0
+# Chosen on development discussions, with CAM++.
+APART = 1.53  # clusters are two people if they lie this many times further apart than one person's windows
+ENOUGH_S = 3.0  # of windows, for a cluster to be a person
+SHORT_S = 1.5  # a window this short has twice the noise of a long one
+TRUST = 40.0  # what a second of the expert's cosine weighs against the cheap models' scores
 
 
 def choose_windows(spans_s: Floats, labels: Ints) -> list[Ints]:
@@ -97,7 +100,7 @@ def consult(
     for window, cluster, opinion in zip(windows, clusters, opinions, strict=True):
         labels[window], advice[window] = (
             cluster,
-            TRUST * np.minimum(pieces.seconds[window, None], 2 * WINDOW_S) * opinion * 5,
+            TRUST * np.minimum(pieces.seconds[window, None], 2 * WINDOW_S) * opinion,
         )
     seeds = labels
     for _ in range(3):

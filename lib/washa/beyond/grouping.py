@@ -41,7 +41,7 @@ def renumber(labels: Ints) -> Ints:
 
 
 def first_groups(pieces: Pieces, links: Floats, count: int, grouping: Grouping) -> Ints:
-    """Cluster pieces into ``count`` groups or a few less. ``links[i]`` is how much piece i shares with the one before."""
+    """Cluster pieces into up to ``count`` groups. ``links[i]`` is how much piece i shares with the one before."""
 
     def smooth(values: Floats) -> Floats:
         """A piece alone is too short to judge, so let it borrow from its neighbours."""
@@ -74,7 +74,7 @@ def group_scores(pieces: Pieces, labels: Ints, grouping: Grouping) -> Floats:
     """Score each piece against each group. A piece is taken out of its own group first, or it would never leave."""
     groups = pieces.grouped(labels)
     means = groups.offsets / (groups.counts[..., None] + RELEVANCE)
-    acoustic = np.tensordot(pieces.offsets, means, [(1, 2), (1, 2)]) - 0.5 * pieces.counts @ (means**2).sum(axis=2).T
+    acoustic = np.tensordot(pieces.offsets, means, ((1, 2), (1, 2))) - 0.5 * pieces.counts @ (means**2).sum(axis=2).T
     network = pieces.vectors @ unit(groups.vectors).T
     for group in range(len(groups)):
         own = np.flatnonzero(labels == group)

@@ -26,7 +26,7 @@ class Network:
             y = weight @ (arrays.concatenate([x[:, reach + t : reach + t + width] for t in taps]) if reach else x)
             y += bias
             if number < len(self.taps):
-                y = y.clip(0)
+                y = y.clip(0, 1e30)  # NumPy vectorises this with two bounds, and not with one
             x = y + x[:, reach : reach + width] if len(y) == len(x) else y
         return x
 

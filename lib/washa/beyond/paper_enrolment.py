@@ -21,6 +21,8 @@ from washa.verification.training import Example, baum_welch, train_background, t
 from washa.verification.weights import StreamWeights, boost, combine
 
 TRIED_PHRASES, TRIED_CLAIMS = 8, 20  # of each stranger, and in each fold: enough to measure a tail
+CAUTION = 0.5  # small, because taking the highest tail of six conditions is cautious already
+FLOOR_SHARE = 0.25  # of a typical true score; about what development strangers reach 3% of the time
 
 
 def enrol_paper(
@@ -30,7 +32,7 @@ def enrol_paper(
     place: Condition | None,
     false_accept: float,
 ) -> PaperMatcher:
-    """Train the models, estimate the weights in the ``place`` of use, and set a threshold that other noise cannot pass."""
+    """Train the models, estimate the weights in the ``place`` of use, and set a threshold for any noise."""
     strangers, people, rng = by_speaker(background), by_speaker([*enrolled, *background]), rng_for("enrol")
     if len(strangers) < 2:
         raise InputError("the paper's method needs a background table with at least two other people")
@@ -73,13 +75,15 @@ def enrol_paper(
     conditions = [place, Condition(60), Condition(15), Condition(3), Condition(8, "coloured"), Condition(8, "babble")]
     impostors: list[list[Floats]] = [[] for _ in conditions]
     for fold, models in progress(held_out, what="threshold"):
-        claims = (clients + fold)[:TRIED_CLAIMS]
+        claims = clients[:TRIED_CLAIMS]
         full = scorer(models, [examples[name] for name in claims])
         for found, condition in zip(impostors, conditions, strict=True):
             for phrase in (phrase for name in fold for phrase in people[name][:TRIED_PHRASES]):
                 scores = full.together(full.densities(example(phrase, condition).streams), [weights.prosodic])
-                found.append(scores[np.array(claims) != phrase.speaker, 0])
-    tails = [Tail.of(np.concatenate(found), strangers=len(strangers)) for found in impostors]
-    threshold = max(0.05, *(tail.threshold(false_accept) for tail in tails))  # a pause scores 0, and must never pass
+                found.append(scores[:, 0])
+    tails = [Tail.of(np.concatenate(found), strangers=len(strangers), caution=CAUTION) for found in impostors]
+    # If no stranger resembles a client, the tail is too low. The true speakers' scores are then high, and set a floor.
+    typical = np.nanmedian(np.array(pairs)[is_target] @ [weights.spectral, weights.prosodic]) if any(is_target) else 0
+    threshold = max(0.1, FLOOR_SHARE * float(typical), *(tail.threshold(false_accept) for tail in tails))
     speakers = tuple(train_speaker(everyone, examples[name], verifier.training) for name in clients)
     return PaperMatcher(verifier.tracker, verifier.training_snr_db, everyone, speakers, weights, threshold)

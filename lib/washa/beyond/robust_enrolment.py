@@ -22,6 +22,7 @@ from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints, rng_for
 from washa.mixtures import Share
 from washa.progress import progress
+from washa.signal.hough import Hough
 from washa.signal.mfcc import spectral_features, subtract_mean
 from washa.signal.streams import Streams
 from washa.verification.hmms import HMMs, Topology
@@ -38,9 +39,12 @@ COPIES = (
     Condition(12, room=True),
 )
 ENOUGH_STRANGERS = 6  # fewer cannot stand for everyone else
+CAUTION = 1.5  # the least that held the development speakers to the promised rate in every noise
 TRIED_PHRASES, TRIED_CLAIMS = 8, 20  # of each stranger, and in each fold: enough to measure a tail
 #: With no strangers to measure: the tail that the development speakers had when each enrolled alone.
-TAIL_ALONE = Tail(knee=2.35, spread=1.1)
+TAIL_ALONE = Tail(knee=2.4, spread=1.1)
+#: A few strangers who all sound different measure too low a tail. This is the lowest seen in development.
+TAIL_AT_LEAST = Tail(knee=1.1, spread=0.7)
 
 
 @dataclass(frozen=True)
@@ -116,14 +120,19 @@ def _train(topology: Topology, others: Sequence[Copy], speakers: Sequence[Sequen
 
 
 def _tails(
-    topology: Topology, copies: dict[str, list[Copy]], clients: list[str], strangers: list[str], robust: Robust
+    topology: Topology,
+    copies: dict[str, list[Copy]],
+    clients: list[str],
+    strangers: list[str],
+    disguised: list[Copy],
+    robust: Robust,
 ) -> dict[float, Tail]:
     """Measure what strangers score, in each quarter of the range of clarity. No stranger is in the models they meet."""
     scores, clarities = [], []
     for fold in progress(folds(strangers), what="threshold"):
-        claims = list(dict.fromkeys(clients[:TRIED_CLAIMS] + fold))[:TRIED_CLAIMS]
+        claims = clients[:TRIED_CLAIMS]
         rest = [copy for name in strangers if name not in fold for copy in copies[name]]
-        models = _train(topology, rest, [copies[name] for name in claims], robust)
+        models = _train(topology, rest + disguised, [copies[name] for name in claims], robust)
         for name in fold:
             heard = [copy.heard for copy in copies[name][: TRIED_PHRASES * len(robust.copies)]]
             fused = models.evidence(heard, range(len(claims)))[:, np.array(claims) != name] @ [1, robust.vector_weight]
@@ -131,7 +140,10 @@ def _tails(
             clarities.append(np.repeat([phrase.clarity for phrase in heard], fused.shape[1]))
     score, clarity = np.concatenate(scores), np.concatenate(clarities)
     quarters = np.array_split(np.argsort(clarity), 4)
-    return {float(np.median(clarity[part])): Tail.of(score[part], strangers=len(strangers)) for part in quarters}
+    return {
+        float(np.median(clarity[part])): Tail.of(score[part], strangers=len(strangers), caution=CAUTION)
+        for part in quarters
+    }
 
 
 def _is_varied(pool: Sequence[Phrase], enrolled: Sequence[Phrase]) -> bool:
@@ -139,6 +151,17 @@ def _is_varied(pool: Sequence[Phrase], enrolled: Sequence[Phrase]) -> bool:
     sayers = Counter(word for word, _ in {(word, phrase.speaker) for phrase in pool for word in phrase.words})
     covered = all(sayers[word] > ENOUGH_STRANGERS // 2 for phrase in enrolled for word in phrase.words)
     return covered and len(by_speaker(pool)) >= ENOUGH_STRANGERS
+
+
+def _unmatched(enrolled: Sequence[Phrase], pool: Sequence[Phrase]) -> set[str]:
+    """Return the enrolled speakers with nobody of like pitch in the pool: any such stranger would pass for them."""
+    pitch = {
+        name: Hough().typical_hz(p.samples for p in said[:3]) for name, said in by_speaker([*enrolled, *pool]).items()
+    }
+    others = set(by_speaker(pool))
+    return {
+        name for name in by_speaker(enrolled) if not any(0.8 < pitch[o] / pitch[name] < 1.25 for o in others - {name})
+    }
 
 
 def enrol_robust(
@@ -160,21 +183,24 @@ def enrol_robust(
         robust = replace(robust, components=robust.components_alone, vector_weight=robust.vector_weight_alone)
     aligner, crowd = _train_aligner(pool, robust.states), crowd_of(pool)
     copies: dict[str, list[Copy]] = {name: [] for name in clients + strangers}
-    disguised = []
+    disguised, unmatched = [], _unmatched(enrolled, pool)
     for phrase in progress([*enrolled, *background], what="noisy copies"):
         rng = rng_for("copies", phrase.speaker, len(copies[phrase.speaker]))
         transcript, path = force_align(aligner, _example(phrase))
         for condition in robust.copies:
             bands, states = hearing.log_bands(condition.apply(phrase.samples, rng, crowd)), transcript.spectral[path]
             copies[phrase.speaker].append(copy := Copy(hear(bands, robust.cepstra, network), states))
-            for _ in range(2 * alone):
+            for _ in range(2 * (alone or phrase.speaker in unmatched)):
                 features = robust.cepstra.of(disguise(bands, rng, robust.disguise))
                 disguised.append(Copy(copy.heard._replace(features=features), states))
     others = disguised + [copy for name in strangers if not (alone and name in clients) for copy in copies[name]]
     models = _train(aligner.topology, others, [copies[name] for name in clients], robust)
     thresholds = {0.0: 0.0}
     if false_accept is not None:
-        tails = {0.0: TAIL_ALONE} if alone else _tails(aligner.topology, copies, clients, strangers, robust)
-        thresholds = {clarity: tail.threshold(false_accept) for clarity, tail in tails.items()}
+        tails = {0.0: TAIL_ALONE} if alone else _tails(aligner.topology, copies, clients, strangers, disguised, robust)
+        thresholds = {
+            clarity: max(TAIL_AT_LEAST.threshold(false_accept), tail.threshold(false_accept))
+            for clarity, tail in tails.items()
+        }
     fusion, knots = np.array([1, robust.vector_weight]), np.array(list(thresholds.items())).T
     return RobustMatcher(robust.cepstra, network, models, fusion, *knots)

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from washa.beyond.layers import Network, sigmoid
-from washa.core import Floats
+from washa.core import Floats, Ints
 from washa.signal.frames import HOP, POWER_FLOOR, RATE, power_spectrum
 from washa.signal.hough import PitchTrack
 
@@ -22,6 +22,7 @@ _MULTIPLES = np.array([0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 1
 _SHIFTS = np.rint(PER_OCTAVE * np.log2(2 * _MULTIPLES)).astype(int)
 _WIDTH, _N_FFT, _BINS = 768, 1024, 420
 _MEMORY = 40  # steps either side over which a frequency's usual level is taken
+_BLUR = np.exp(-np.minimum(8 * np.log2(CANDIDATES_HZ / CANDIDATES_HZ[:, None]) ** 2, 20)).astype(np.float32)
 INPUTS = 3 * len(_MULTIPLES) + 1
 
 
@@ -35,21 +36,29 @@ def _to_log_axis() -> tuple[Floats, Floats]:
     return near, wide
 
 
+@njit(cache=True, fastmath=True)
 def _running_mean(x: Floats, reach: int) -> Floats:
-    """Average along the last axis over ``reach`` steps either side, or as many as there are."""
-    sums = np.cumsum(np.pad(x, [(0, 0)] * (x.ndim - 1) + [(1, 0)]), axis=-1, dtype=np.float64)
-    steps = np.arange(x.shape[-1])
-    first, last = np.maximum(steps - reach, 0), np.minimum(steps + reach + 1, len(steps))
-    return ((sums[..., last] - sums[..., first]) / (last - first)).astype(np.float32)
+    """Average each column over ``reach`` rows either side, or as many as there are."""
+    means, total = np.empty_like(x), np.zeros(x.shape[1])
+    for row in range(-reach, len(x)):
+        if row + reach < len(x):
+            total += x[row + reach]
+        if row - reach > 0:
+            total -= x[row - reach - 1]
+        if row >= 0:
+            share = 1 / (min(row + reach + 1, len(x)) - max(row - reach, 0))
+            for column in range(len(total)):
+                means[row, column] = total[column] * share
+    return means
 
 
 def spectral_maps(samples: Floats) -> Floats:
     """Return the log spectrum against the recent level, its own envelope, and its own past; shape (3, steps, axis)."""
     power = power_spectrum(samples, width=_WIDTH, n_fft=_N_FFT, bins=_BINS, hop=STRIDE * HOP)
-    level = _running_mean(power.mean(axis=1), _MEMORY) + POWER_FLOOR
-    log_power = np.log(power.T / level + np.float32(1e-4))
-    near, wide = (matrix @ log_power for matrix in _to_log_axis())
-    return np.ascontiguousarray(np.stack([near / 4, (near - wide) / 2, (near - _running_mean(near, _MEMORY)) / 2]).mT)
+    power /= np.maximum(_running_mean(power.mean(axis=1, keepdims=True), _MEMORY), 0) + np.float32(POWER_FLOOR)
+    log_power = np.log(power + np.float32(1e-4))
+    near, wide = (log_power @ matrix.T for matrix in _to_log_axis())
+    return np.stack([near / 4, (near - wide) / 2, (near - _running_mean(near, _MEMORY)) / 2])
 
 
 def harmonic_stack(maps: Floats) -> Floats:
@@ -68,7 +77,7 @@ class Salience:
 
     network: Network
     jump: float = 0.25  #: the path's cost for each candidate that it moves in a step
-    habit: float = 1.0  #: how strongly F0 is drawn to the range heard in the surrounding seconds
+    habit: float = 1.5  #: how strongly F0 is drawn to the range heard in the surrounding seconds
     voicing: float = 0.5
     context: int = 300  #: frames either side that an estimate depends on, in practice
 
@@ -87,12 +96,10 @@ class Salience:
         logits = self.logits(samples)
         odds = np.exp(np.clip(logits, -30, 30))
         chance = odds / (1 + odds.sum(axis=1, keepdims=True))
-        candidates = np.arange(len(CANDIDATES_HZ))
-        blur = np.exp(-0.5 * ((candidates - candidates[:, None]) / (PER_OCTAVE / 4)) ** 2).astype(np.float32)
-        usual = _running_mean(blur @ chance.T**2, 100).T
+        usual = np.maximum(_running_mean(np.maximum(chance, np.float32(1e-6)) ** 2 @ _BLUR, 100), 0)
         prior = np.log(usual / (usual.max(axis=1, keepdims=True) + 1e-30) + 0.03)
         path = _best_path(np.log(chance + 1e-3 * chance.max(axis=1, keepdims=True)) + self.habit * prior, self.jump)
-        around = np.clip(path[:, None] + np.arange(-2, 3), 0, candidates[-1])
+        around = np.clip(path[:, None] + np.arange(-2, 3), 0, len(CANDIDATES_HZ) - 1)
         weights = np.take_along_axis(odds, around, axis=1)
         octaves = (weights * around).sum(axis=1) / weights.sum(axis=1) / PER_OCTAVE
         frames, steps = np.arange(-(-len(samples) // HOP)), STRIDE * np.arange(len(path))
@@ -111,7 +118,7 @@ class Salience:
 
 
 @njit(cache=True, fastmath=True)
-def _best_path(gains: Floats, jump: float) -> Floats:
+def _best_path(gains: Floats, jump: float) -> Ints:
     """Viterbi with a cost linear in the distance moved, which two sweeps over the candidates find."""
     totals = gains.astype(np.float64)
     n_steps, count = totals.shape
@@ -125,5 +132,7 @@ def _best_path(gains: Floats, jump: float) -> Floats:
     path = np.empty(n_steps, np.int64)
     path[-1] = np.argmax(totals[-1])
     for t in range(n_steps - 2, -1, -1):
-        path[t] = np.argmax(totals[t] - jump * np.abs(np.arange(count) - path[t + 1]))
+        for c in range(count):
+            totals[t, c] -= jump * abs(c - path[t + 1])
+        path[t] = np.argmax(totals[t])
     return path

@@ -18,7 +18,7 @@ def best_labels(scores: Floats, change_costs: Floats) -> Ints:
         for speaker in range(n_speakers):
             stayed[t, speaker] = totals[speaker] >= changed
             totals[speaker] = max(totals[speaker], changed) + scores[t, speaker]
-    labels, speaker = np.empty(n_steps, np.int64), np.argmax(totals)
+    labels, speaker = np.empty(n_steps, np.int64), int(np.argmax(totals))
     for t in range(n_steps - 1, -1, -1):
         labels[t] = speaker
         if not stayed[t, speaker]:

@@ -144,7 +144,10 @@ def own_corpus(table: Path) -> Corpus:
             utterances.append(
                 Utterance(str(row), speaker, words, role, Recorded(row.file().resolve(), PHRASE_LIMIT_S), accents)
             )
-    pitch = {speaker: _median_f0([row.file() for row in rows[:3]]) for speaker, rows in by_speaker.items()}
+    pitch = {
+        speaker: Hough().typical_hz(read_audio(row.file(), limit_s=PHRASE_LIMIT_S) for row in rows[:3])
+        for speaker, rows in by_speaker.items()
+    }
     high = frozenset(speaker for speaker, hz in pitch.items() if hz > HIGH_VOICE_HZ)
     groups = _groups(table, by_speaker, sorted(pitch, key=lambda speaker: pitch[speaker]))
     return Corpus(table.name, "own", manifest.file_digest([table, *files]), tuple(utterances), groups, high)
@@ -156,12 +159,6 @@ def _date(row: Row) -> tuple[int, ...]:
     if not re.fullmatch(r"\D*\d+|\d{4}([-/. T:]\d\d?)+", row["date"]):
         raise row.error(f"the date {row['date']!r} must be a session's number or year first, as in 2024-02-01")
     return numbers[:3]
-
-
-def _median_f0(files: list[Path]) -> float:
-    tracks = [Hough().track(read_audio(file, limit_s=PHRASE_LIMIT_S)) for file in files]
-    voiced = np.concatenate([track.f0_hz[track.voiced] for track in tracks])
-    return float(np.median(voiced)) if len(voiced) else 0.0
 
 
 def _groups(table: Path, by_speaker: dict[str, list[Row]], by_pitch: list[str]) -> dict[str, tuple[str, ...]]:

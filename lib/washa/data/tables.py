@@ -87,7 +87,7 @@ def read_table(
             )
             if any(cells[len(header) :]):
                 raise row.error(f"has more cells than the header; put quotes around text that holds {separator!r}")
-            if any("\n" in cells[at] and separator in cells[at] for at in range(len(header))):
+            if any(line.count(separator) >= len(header) - 1 for cell in cells for line in cell.split("\n")[1:]):
                 raise row.error("a quoted cell has swallowed other rows; close its quotation mark")
             if empty := [name for name in required if not row[name]]:
                 raise row.error(f"the {empty[0]!r} cell is empty")

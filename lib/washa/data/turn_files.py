@@ -11,7 +11,7 @@ from washa.data.tables import format_table, read_table, tidy
 from washa.turns import Turns
 
 SLACK_S = 0.1  # lossy formats and rounding move a recording's end by less than this
-_TIME = re.compile(r"(?:(\d+):)??(?:(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|[.,]\d+)\s*s?", re.IGNORECASE)
+_TIME = re.compile(r"(?:(\d+):)??(?:(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?|[.,]\d+)\s*s?", re.IGNORECASE)
 _RTTM_LINE = re.compile(r"^\s*(SPEAKER\s+\S+\s+\S+\s+-?[\d.]|SPKR-INFO\s)", re.MULTILINE)
 
 

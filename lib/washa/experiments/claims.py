@@ -63,8 +63,8 @@ def _at_snr(snr: int) -> list[Claim]:
         ),
     ]
     return [
-        Claim(f"{name}-{snr}", notebook, f"{text} at {snr} dB (Asami, {section})", *rest)
-        for name, notebook, text, section, *rest in declared  # type: ignore[arg-type]
+        Claim(f"{name}-{snr}", notebook, f"{text} at {snr} dB (Asami, {section})", settings, paper, margin, below)
+        for name, notebook, text, section, settings, paper, margin, below in declared
     ]
 
 

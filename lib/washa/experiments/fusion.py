@@ -131,7 +131,7 @@ def _boundary_errors(
         for prosodic in (0.0, weight):
             slots = network.slot[hmms.align(network, streams, prosodic)]
             spans = np.vstack([runs(slots == slot) for slot in range(len(utterance.words))])
-            rows.append(np.abs(spans - truth).mean() * 1000 / FRAMES_PER_S)
+            rows.append(np.abs(spans - np.asarray(truth)).mean() * 1000 / FRAMES_PER_S)
     return [utterance.speaker for utterance in utterances], np.reshape(rows, (-1, 2))
 
 
@@ -178,7 +178,7 @@ def table_3(eers: dict[float, list[Estimate]], *, rounds: int) -> Results:
 
 def boosting_differences(results: Results) -> dict[str, Estimate]:
     """Return the paired difference behind each claim about boosting, wherever ``results`` has what it needs."""
-    differences = {}
+    differences: dict[str, Estimate] = {}
     for snr in dict.fromkeys(snr for _, snr in results):
         eer = {system: value for (system, at), value in results.items() if at == snr}
         found = {"lda-beats-spectral": eer["S-HMM"] - eer["1 round"]}

@@ -91,7 +91,7 @@ def true_score_study(corpus: Corpus, decoded: Decoded, weights: Weights) -> Resu
 
 
 def vote_study(corpus: Corpus, apart: Scores, histories: Histories) -> Results:
-    """Compare AdaBoost's vote with the sum of eq. 15 as decisions on the test group, by the mean of both error rates."""
+    """Compare AdaBoost's vote with eq. 15 as decisions on the test group, by the mean of both error rates."""
     results = {}
     for snr, rotations in _by_snr(histories).items():
         for name, say in (("Eq. 15", np.asarray), ("AdaBoost's vote", np.sign)):

@@ -101,7 +101,7 @@ class Panel:
     def _turns(self, rng: Generator) -> Iterator[tuple[str, Floats]]:
         form, pool = self.format, self.readers.speakers
         odds = np.where(np.isin(pool, list(self.readers.men)), 4.0, 1.0)  # the paper's panels are mostly men
-        count = min(rng.integers(form.speakers[0], form.speakers[1] + 1), len(pool))
+        count = min(int(rng.integers(form.speakers[0], form.speakers[1] + 1)), len(pool))
         people = [pool[i] for i in rng.choice(len(pool), count, replace=False, p=odds / odds.sum())]
         phrases = {speaker: self._phrases(speaker, rng.uniform(-3, 3)) for speaker in people}
         keenness = dict(zip(people, rng.gamma(4, size=count), strict=True))
@@ -126,7 +126,7 @@ class Panel:
             else:
                 del phrases[speaker]
             if said:
-                yield speaker, np.concatenate(said[:-1] + [said[-1][: -_last_pause(said[-1])]])
+                yield speaker, np.concatenate([*said[:-1], said[-1][: -_last_pause(said[-1])]])
                 last = speaker
             if not phrases or (chair and chair not in phrases):
                 return

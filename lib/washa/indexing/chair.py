@@ -1,5 +1,6 @@
 """Finding the chair's turns by speaker verification, before the rest are clustered (Akita et al., §4; notebook 05)."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,7 +39,7 @@ class ChairDetector:
         if labelled.all():
             return self.first_pass
         if (key := labelled.tobytes()) not in self._retrained:
-            chair, panel = ([self.turns[i] for i in np.flatnonzero(side)] for side in (labelled, ~labelled))
+            chair, panel = (list(itertools.compress(self.turns, side)) for side in (labelled, ~labelled))
             self._retrained[key] = self._ratios(np.concatenate(chair), np.concatenate(panel))
         return self._retrained[key]
 

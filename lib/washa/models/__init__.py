@@ -14,4 +14,4 @@ _load = functools.cache(stored.load)
 
 def packaged(kind: type[T], name: str) -> T:
     """Return a packaged model."""
-    return _load(kind, FOLDER / f"{name}.npz")  # type: ignore[arg-type, return-value]
+    return _load(kind, FOLDER / f"{name}.npz")  # type: ignore[arg-type]

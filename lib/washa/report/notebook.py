@@ -79,7 +79,7 @@ class Report:
         start: Any = None,
         data: str | None = None,
     ) -> None:
-        """Show ``draw(start)`` as an ordinary figure, which stays for readers without a kernel, and a slider to redraw it."""
+        """Show ``draw(start)`` as a plain figure, which stays without a kernel, and a slider to redraw it."""
         import ipywidgets
 
         start = start if start in options else options[len(options) // 2]
@@ -106,7 +106,7 @@ class Report:
         display(HTML(f"<p><b>{html.escape(caption)}</b></p>{styled('html').to_html()}"))
 
     def claims(self, differences: Mapping[str, Estimate | None], *, data: str | None = None) -> None:
-        """Judge claims by their differences, and show the verdicts. An id that no claim has, such as a new SNR's, is skipped."""
+        """Judge claims by their differences, and show the verdicts. An SNR that the paper lacks has no claim."""
         source = "synthesized" if self.kind == "demo" else data or self.data
         rows = {
             i: claim.row(differences[i], kind=self.kind, data=source) for i, claim in CLAIMS.items() if i in differences
@@ -160,7 +160,7 @@ def say(text: str) -> None:
 
 
 def listen(sounds: Mapping[str, Floats]) -> None:
-    """Show players side by side. Their sound is stored in the notebook, so washa's notebooks play only synthesized ones."""
+    """Show players side by side. The notebook stores their sound, so give them only synthesized ones."""
     players = [
         f'<div>{html.escape(name)}<br><audio controls src="{Audio(samples, rate=RATE).src_attr()}"></audio></div>'
         for name, samples in sounds.items()

@@ -114,7 +114,7 @@ def heat_map(table: pd.DataFrame, *, title: str, unit: str, size: tuple[float, f
     figure, (axis,) = canvas(title, size=size)
     image = axis.imshow(table, cmap="Blues", aspect="auto")
     for (row, column), value in np.ndenumerate(table):
-        colour = "white" if image.norm(value) > 0.6 else "black"
+        colour = "white" if value > np.interp(0.6, [0, 1], image.get_clim()) else "black"
         axis.text(column, row, f"{value:.0f}" if value else "", ha="center", va="center", color=colour, fontsize=9)
     axis.set_xticks(range(table.shape[1]), table.columns, parse_math=False)
     axis.set_yticks(range(len(table)), table.index, parse_math=False)

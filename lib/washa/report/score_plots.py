@@ -17,7 +17,7 @@ from washa.verification.weights import Round, combine
 def score_histograms(scores: Floats, is_target: Bools, *, title: str) -> Plot:
     """The two kinds of trial, and the two error rates that cross at the EER."""
     figure, (counts, rates) = canvas(title, 1, 2, size=(9, 3.4), sharex=True)
-    edges = np.linspace(*np.percentile(scores, [0.2, 99.9]), 50)
+    edges = np.linspace(np.percentile(scores, 0.2), np.percentile(scores, 99.9), 50)
     rejected = np.searchsorted(np.sort(scores[is_target]), edges, "right") / is_target.sum()
     accepted = 1 - np.searchsorted(np.sort(scores[~is_target]), edges, "right") / (~is_target).sum()
     counts.hist(scores[~is_target], list(edges), density=True, color=VERMILION, alpha=0.6, label="impostors")
@@ -35,7 +35,8 @@ def score_histograms(scores: Floats, is_target: Bools, *, title: str) -> Plot:
 def score_plane(pairs: Floats, is_target: Bools, history: Sequence[Round]) -> Plot:
     """Trials as points, sized by their weight in the last round, with each round's line."""
     last = history[-1]
-    title = f"What does round {len(history)} look at?  ε = {last.error:.3f}, c = {last.vote:.2f}; so far λp = {combine(list(history)).prosodic:.2f}"
+    so_far = f"ε = {last.error:.3f}, c = {last.vote:.2f}; so far λp = {combine(list(history)).prosodic:.2f}"
+    title = f"What does round {len(history)} look at?  {so_far}"
     figure, (axis,) = canvas(title, size=(8.5, 4.8))
     sizes = np.minimum(200, last.trial_weights * len(pairs) * (4 + 400 / len(pairs)))
     for chosen, colour, marker, name in (
@@ -43,7 +44,14 @@ def score_plane(pairs: Floats, is_target: Bools, history: Sequence[Round]) -> Pl
         (is_target, BLUE, "o", "true speakers"),
     ):
         axis.scatter(
-            *pairs[chosen].T, s=sizes[chosen], color=colour, marker=marker, alpha=0.45, linewidths=0.8, label=name
+            pairs[chosen, 0],
+            pairs[chosen, 1],
+            s=sizes[chosen],
+            color=colour,
+            marker=marker,
+            alpha=0.45,
+            linewidths=0.8,
+            label=name,
         )
     limits = axis.get_xlim(), axis.get_ylim()
     for number, (line, *_) in enumerate(history, start=1):

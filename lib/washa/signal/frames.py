@@ -14,25 +14,34 @@ FRAMES_PER_S = RATE // HOP
 POWER_FLOOR = 1e-12  # fixed, so that a frame's features never depend on how loud the rest of the file is
 
 
-def frame(samples: Floats, width: int, hop: int = HOP) -> Floats:
-    """Cut ``samples`` into ``ceil(len / hop)`` frames of ``width`` samples, each without its DC offset."""
+def _windows(samples: Floats, width: int, hop: int = HOP) -> Floats:
+    """View ``samples`` as ``ceil(len / hop)`` frames of ``width`` samples."""
     padded = np.pad(np.asarray(samples, np.float32), (width // 2, width), mode="reflect")
-    frames = sliding_window_view(padded, width)[: len(samples) : hop]
-    return frames - frames.mean(axis=1, keepdims=True)
+    return sliding_window_view(padded, width)[: len(samples) : hop]
+
+
+def _centred(frames: Floats) -> Floats:
+    """Remove each frame's DC offset."""
+    return frames - np.einsum("ij->i", frames)[:, None] / np.float32(frames.shape[1])
 
 
 def power_spectrum(samples: Floats, *, width: int, n_fft: int, bins: int | None = None, hop: int = HOP) -> Floats:
     """Return the power spectrum of Hamming-windowed frames, or its lowest ``bins``; shape (frames, bins)."""
-    frames = frame(samples, width, hop)
-    frames *= np.hamming(width).astype(np.float32)
-    return np.abs(scipy.fft.rfft(frames, n_fft)[:, :bins]) ** 2
+    windows, taper = _windows(samples, width, hop), np.hamming(width).astype(np.float32)
+    power = np.empty((len(windows), bins or n_fft // 2 + 1), np.float32)
+    padded = np.zeros((min(len(windows), 64), n_fft), np.float32)  # a few frames at a time stay in the cache
+    for first in range(0, len(windows), len(padded)):
+        part = windows[first : first + len(padded)]
+        np.multiply(_centred(part), taper, out=padded[: len(part), :width])
+        np.abs(scipy.fft.rfft(padded[: len(part)])[:, :bins], out=power[first : first + len(part)])
+    return np.square(power, out=power)
 
 
 def frame_power(samples: Floats) -> Floats:
     """Return the mean power of each 25 ms frame."""
 
     def power(stretch: Floats) -> Floats:
-        frames = frame(stretch, 400)
+        frames = _centred(_windows(stretch, 400))
         return np.einsum("ij,ij->i", frames, frames) / 400
 
     return blockwise(power, [samples], context=2)
@@ -43,7 +52,7 @@ def blockwise_parts(
 ) -> list[Floats]:
     """Apply frame-by-frame analyses to audio of any length, ``step`` frames at a time.
 
-    Each result equals that of one call on the whole, provided a frame depends on at most ``context`` frames either side.
+    Each result equals that of one call on the whole, if a frame depends on at most ``context`` frames either side.
     """
     results: list[list[Floats]] = [[] for _ in analyses]
     held, done = np.zeros(0, np.float32), 0  # the first `done` frames of `held` are context only

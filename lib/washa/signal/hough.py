@@ -4,6 +4,7 @@ Noise puts false peaks into each frame's cepstrum, but they do not line up from 
 does. So every value in a window of frames votes for the straight lines through it, and the best line gives F0.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,6 +106,11 @@ class Hough:
     def track(self, samples: Floats) -> PitchTrack:
         """Track F0 through 16 kHz samples."""
         return self.decide(self.lines(samples))
+
+    def typical_hz(self, recordings: Iterable[Floats]) -> float:
+        """Return a speaker's median F0, over the clearest third of the frames."""
+        f0_hz, _, vote = np.concatenate([self.lines(samples) for samples in recordings]).T
+        return float(np.median(f0_hz[vote >= np.percentile(vote, 67)]))
 
     def _padded(self, cepstra: Floats) -> tuple[Floats, Ints]:
         """Return the image with a border of zeros, and the column at which each slope starts in each row."""

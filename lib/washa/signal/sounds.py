@@ -42,7 +42,7 @@ def _gate(length: int, rng: Generator) -> Floats:
     """A level that is steady, pulsed, swelling or in irregular bursts."""
     cycles, curve = np.arange(length) / RATE * np.exp(rng.uniform(-1, 2)), wander(length, rng.uniform(2, 10), rng)
     shapes = [np.ones(length), cycles % 1 < rng.uniform(0.2, 0.8), 1 + np.sin(2 * np.pi * cycles), curve > 0, 3**curve]
-    return shapes[rng.integers(len(shapes))]
+    return np.asarray(shapes[rng.integers(len(shapes))], float)
 
 
 def _engine(length: int, rng: Generator) -> Floats:

@@ -53,8 +53,8 @@ def _search(network: Network, spectral: Floats, prosodic: Floats, weights: Seque
     arcs = _arcs(network)
     lattice = np.full((rows, len(arcs[1]), len(weights) * spectral.shape[2]), IMPOSSIBLE, np.float32)
     densities = np.ascontiguousarray(spectral, np.float32), np.ascontiguousarray(prosodic, np.float32)
-    mixtures = np.divmod(tied, prosodic.shape[1])
-    _forward(lattice, *densities, np.array(weights, np.float32), *mixtures, emitter, *arcs)
+    spectral_of, prosodic_of = np.divmod(tied, prosodic.shape[1])
+    _forward(lattice, *densities, np.array(weights, np.float32), spectral_of, prosodic_of, emitter, *arcs)
     return lattice
 
 

@@ -26,9 +26,9 @@ class Topology:
     spectral_stay: Floats  #: the self-loop of each S-HMM state, which the SP-HMMs inherit
     prosodic_stay: Floats  #: the self-loop of each P-HMM
 
-    def transcript(self, words: Sequence[str], *, pauses: bool = True) -> Network:
+    def transcript(self, words: Sequence[str]) -> Network:
         """The S-HMMs of one known phrase."""
-        return self.s_network(Grammar.exactly(self.lexicon, words, pauses=pauses))
+        return self.s_network(Grammar.exactly(self.lexicon, words))
 
     def s_network(self, grammar: Grammar) -> Network:
         """The S-HMMs: spectral states, with no U or D."""

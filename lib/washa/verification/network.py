@@ -34,7 +34,6 @@ class Grammar:
 
     slots: tuple[tuple[int, ...], ...]
     repeat: bool = False
-    pauses: bool = True  #: whether `sp` may come between words
 
     @staticmethod
     def any_words(lexicon: Lexicon, length: int | None = None) -> "Grammar":
@@ -42,9 +41,9 @@ class Grammar:
         return Grammar((tuple(range(len(lexicon.words))),) * (length or 1), repeat=length is None)
 
     @staticmethod
-    def exactly(lexicon: Lexicon, words: Sequence[str], *, pauses: bool = True) -> "Grammar":
+    def exactly(lexicon: Lexicon, words: Sequence[str]) -> "Grammar":
         """One known transcript."""
-        return Grammar(tuple((lexicon.number(word),) for word in words), pauses=pauses)
+        return Grammar(tuple((lexicon.number(word),) for word in words))
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def compile_network(units: Units, grammar: Grammar) -> Network:
             middle = junction([chain(unit, start, 2 * word, slot) for unit in units.syllable(2 * word)])
             ends += [chain(unit, middle, 2 * word + 1, slot) for unit in units.syllable(2 * word + 1)]
         finish, more = junction(ends), grammar.repeat or slot + 1 < len(grammar.slots)
-        entries = [*ends, chain(units.sp, finish)] if grammar.pauses and more else ends
+        entries = [*ends, chain(units.sp, finish)] if more else ends
     if grammar.repeat:
         first_entries += entries
     chain(units.sil, finish)

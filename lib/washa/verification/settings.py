@@ -11,7 +11,7 @@ class Training:
     """How the models are trained."""
 
     components: int = 4  #: Gaussians a state, in both streams
-    flat_passes: int = 8  #: Baum-Welch passes with one Gaussian; the first half go without `sp`
+    flat_passes: int = 6  #: Baum-Welch passes with one Gaussian
     passes: int = 3  #: passes after each split, and of a speaker's plain re-estimation
     relevance: float = 12.0  #: frames that a background Gaussian counts for in MAP; 0 is plain re-estimation
 

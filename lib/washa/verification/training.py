@@ -1,5 +1,6 @@
 """Training from transcripts alone: flat-start embedded Baum-Welch (Asami et al., §2.2 and §4.1.2; notebook 02)."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -75,11 +76,11 @@ def force_align(hmms: HMMs, example: Example) -> tuple[Network, Ints]:
     return network, path
 
 
-def _spectral_shares(hmms: HMMs, examples: Sequence[Example], *, pauses: bool = True) -> tuple[list[Share], Floats]:
+def _spectral_shares(hmms: HMMs, examples: Sequence[Example]) -> tuple[list[Share], Floats]:
     """The E step of embedded Baum-Welch. Return each spectral mixture's frames, and how often its state is entered."""
     found, visits, start = [], np.zeros(len(hmms.spectral)), 0
     for example in examples:
-        streams, network = example.streams, hmms.topology.transcript(example.words, pauses=pauses)
+        streams, network = example.streams, hmms.topology.transcript(example.words)
         _check_length(example, network)
         densities = hmms.spectral.score(streams.spectral)[:, network.spectral]
         posteriors = state_posteriors(network, densities.astype(np.float64))
@@ -99,9 +100,9 @@ def _self_loops(frames: Sequence[float], visits: Sequence[float] | Floats, *, pa
     return stay
 
 
-def baum_welch(hmms: HMMs, examples: Sequence[Example], *, pauses: bool = True) -> HMMs:
+def baum_welch(hmms: HMMs, examples: Sequence[Example]) -> HMMs:
     """Re-estimate the S-HMMs once, from whole utterances and their transcripts."""
-    shares, visits = _spectral_shares(hmms, examples, pauses=pauses)
+    shares, visits = _spectral_shares(hmms, examples)
     floor = mixtures.variance_floor(np.concatenate([example.streams.spectral for example in examples]))
     stay = _self_loops([share.size for share in shares], visits, pauses=SILENCE_STATES)
     return HMMs(
@@ -114,7 +115,7 @@ def label_syllables(hmms: HMMs, example: Example) -> list[tuple[int, int, slice]
     network, path = force_align(hmms, example)
     syllables = np.append(network.syllable[path], PAUSE)
     edges = np.flatnonzero(np.diff(syllables, prepend=PAUSE))
-    spans = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if syllables[start] != PAUSE]
+    spans = [slice(start, stop) for start, stop in itertools.pairwise(edges) if syllables[start] != PAUSE]
     # The median ignores the arbitrary slopes of unvoiced frames.
     accents = example.accents or [ACCENTS[int(np.median(example.streams.prosodic[span, 1]) < 0)] for span in spans]
     return [(syllables[span.start], ACCENTS.index(accent), span) for accent, span in zip(accents, spans, strict=True)]
@@ -146,15 +147,18 @@ def train_prosody(hmms: HMMs, examples: Sequence[Example]) -> HMMs:
 
 
 def train_background(examples: Sequence[Example], lexicon: Lexicon, training: Training) -> HMMs:
-    """Train the speaker-independent models, starting with every state alike."""
+    """Train the speaker-independent models. All states of speech start alike, and `sil` as the utterances' ends."""
+    spectral = np.concatenate([example.streams.spectral for example in examples])
+    ends = np.concatenate([example.streams.spectral.take(range(-5, 5), axis=0, mode="wrap") for example in examples])
+    flat = [mixtures.flat_start(ends, SILENCE_STATES), mixtures.flat_start(spectral, sum(lexicon.states))]
     stay = np.where(np.arange(lexicon.n_spectral) < SILENCE_STATES, PAUSE_STAY, 0.6)
     hmms = HMMs(
         Topology(lexicon, stay, np.full(PROSODIC_MIXTURES, PAUSE_STAY)),
-        mixtures.flat_start(np.concatenate([example.streams.spectral for example in examples]), lexicon.n_spectral),
+        GMM.stack(flat),
         mixtures.flat_start(np.concatenate([example.streams.prosodic for example in examples]), PROSODIC_MIXTURES),
     )
-    for done in range(training.flat_passes):
-        hmms = baum_welch(hmms, examples, pauses=done >= training.flat_passes // 2)
+    for _ in range(training.flat_passes):
+        hmms = baum_welch(hmms, examples)
     while hmms.spectral.weights.shape[1] < training.components:
         hmms = replace(hmms, spectral=mixtures.split(hmms.spectral, training.components))
         for _ in range(training.passes):

@@ -29,7 +29,7 @@ def fit(
 ) -> Network:
     """Minimise ``loss``, which draws its own batch, and return the network as NumPy arrays.
 
-    The hidden layers move along their gradients' nearest orthogonal matrix (Muon), which needs far fewer steps than Adam.
+    The hidden layers move along their gradients' nearest orthogonal matrix (Muon): far fewer steps than Adam needs.
     """
     torch.set_flush_denormal(True)
     hidden, rest = network.weights[:-1], [network.weights[-1], *network.biases, *extra]

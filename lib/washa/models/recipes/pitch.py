@@ -1,4 +1,4 @@
-"""The salience network. Its F0 labels are model-labelled: the Hough tracker's, on the clean speech, where it is sure."""
+"""The salience network. Its targets are model-labelled: the Hough tracker's F0 on clean speech, where it is sure."""
 
 import numpy as np
 import torch
@@ -46,7 +46,7 @@ def train_salience(*, steps: int = 2500) -> Network:
     """Train on anchors at random speeds, in the development parts of every noise."""
     rng, readers = rng_for("salience"), open_anchors()
     voices = [_labelled(readers.audio(speaker)) for speaker in readers.speakers]
-    crowds = [babble([v for v, _ in voices], 6 * RATE, rng=rng, talkers=rng.integers(3, 10)) for _ in range(80)]
+    crowds = [babble([v for v, _ in voices], 6 * RATE, rng=rng, talkers=int(rng.integers(3, 10))) for _ in range(80)]
     recorded = recorded_clips("esc10-noise", "development")
     engines = [clip for kind, clip in recorded if kind == "chainsaw"]
     families = [material.steady_noises(), material.odd_sounds(200), crowds, crowds]

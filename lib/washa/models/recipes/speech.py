@@ -17,7 +17,7 @@ TAPS = ((0,), (-1, 0, 1), (-2, 0, 2), (-4, 0, 4), (-6, 0, 6), (0,))
 BATCH, LENGTH = 32, 400
 
 
-def train_speech_detector(takes: list[Take], *, steps: int = 2500) -> Network:
+def train_speech_detector(takes: list[Take], *, steps: int = 5000) -> Network:
     """Train on stretches in which speech comes and goes, or never comes."""
     rng = rng_for("speech detector")
     # The demo's voices must pass for speech, or nobody could try the commands without recordings.
@@ -27,7 +27,7 @@ def train_speech_detector(takes: list[Take], *, steps: int = 2500) -> Network:
         return [material.change_speed(clip, speed) for clip in clips for speed in (0.6, 0.8, 1, 1.25, 1.6)]
 
     recorded = [clip for _, clip in recorded_clips("esc10-noise", "development")]
-    odd = material.odd_sounds(900)
+    odd = material.odd_sounds(2000)
     families = [odd, odd, at_many_speeds(recorded), at_many_speeds(music_clips("development"))]
     noises = Noises.of(material.steady_noises(), *families)
     network = new_network(WIDTHS, TAPS)
@@ -39,7 +39,7 @@ def train_speech_detector(takes: list[Take], *, steps: int = 2500) -> Network:
 
     def example() -> tuple[Floats, Floats]:
         mix = noises.draw(LENGTH, rng, 0) * np.float32(10 ** (-rng.uniform(0, 70) / 10))
-        label, talkers = np.zeros(LENGTH), rng.choice([0, 1, 2], p=[0.25, 0.6, 0.15])
+        label, talkers = np.zeros(LENGTH), rng.choice([0, 1, 2], p=[0.35, 0.52, 0.13])
         if not talkers or rng.random() < 0.6:
             mix += noises.draw(LENGTH, rng) * stretch() * np.float32(10 ** (-rng.uniform(-3, 25) / 10))
         for _ in range(talkers):
