@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from common import Praat, Swift, main, row, senko
 
-from washa import api
+import washa as api
 from washa.api.pitch import pitch_tracker
 from washa.beyond.voiceprints import unit
 from washa.data.audio import write_audio

@@ -21,7 +21,7 @@ from hmmlearn.hmm import GMMHMM
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from washa import api
+import washa as api
 from washa.api.pitch import pitch_tracker
 from washa.data.audio import read_audio, write_audio
 from washa.data.digits import load_digits

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from washa import api, cli
+import washa as api
+from washa import cli
 from washa.data import manifest
 from washa.experiments.examples import write_examples
 

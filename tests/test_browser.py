@@ -8,7 +8,7 @@ import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from washa import api
+import washa as api
 from washa.turns import Turns
 
 pytestmark = pytest.mark.browser

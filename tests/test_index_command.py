@@ -10,8 +10,8 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 
+import washa as api
 from conftest import serving
-from washa import api
 from washa.core import rng_for
 from washa.data.audio import read_audio, write_audio
 from washa.data.readers import demo_readers

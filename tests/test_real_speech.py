@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from washa import api
+import washa as api
 from washa.api.pitch import pitch_tracker
 from washa.core import rng_for
 from washa.data import manifest

@@ -76,6 +76,11 @@ def test_a_bad_table_names_its_place_and_cause(table, text, encoding, message):
         [(row.file(), row.words("text")) for row in read_table(table(text, encoding=encoding), COLUMNS)]
 
 
+def test_a_misspelt_optional_column_is_not_ignored(table):
+    with pytest.raises(InputError, match="'prompts' meant to be 'prompt'"):
+        read_table(table("path,claim,Prompts\na,b,c\n"), ["path", "claim"], ["prompt"])
+
+
 cells = st.text("ab7 ,;\t\"'é日=", min_size=1).map(lambda text: f"x{' '.join(text.split())}x")
 
 
@@ -135,6 +140,8 @@ LINE = "SPEAKER {} 1 {} {} <NA> <NA> {} <NA> <NA>\n"
             "\ufeff"
             + (LINE.format("renamed", 1, 4, "x") + LINE.format("renamed", 3, "59,5", "y")).replace("\n", "\r\n"),
         ),
+        ("a.txt", 'My labels\n\n"1"\t"5"\t"x"\n"3"\t"62.5"\t"y"\n'),
+        ("a.csv", "Start (s),End (s),Speaker\n\uff11,5,x\n3,62.5,y\n"),
         ("a.csv", "start_s,end_s,speaker\n1,5,x\n3,62.5,y\n"),
         ("a.csv", "My turns\nSpeaker;End;Start\nx;5;1\ny;62,5;3\n"),
         ("a.tsv", "start\tend\tspeaker\n0:01\t0:05\tx\n0:03\t1:02.5\ty\n"),

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 import soxr
 
-from washa import api
+import washa as api
 from washa.core import InputError, rng_for
 from washa.data import stored
 from washa.data.audio import read_audio, write_audio

@@ -15,20 +15,15 @@ _HOMES = {
     "read_audio": "data.audio",
     "read_turns": "data.turn_files",
     "write_audio": "data.audio",
-    **dict.fromkeys(
-        [
-            "enroll",
-            "index",
-            "load_voices",
-            "save",
-            "track_pitch",
-            "train_anchors",
-            "verify",
-            "verify_trials",
-            "write_index",
-        ],
-        "api",
-    ),
+    "enroll": "api.verification",
+    "index": "api.indexing",
+    "load_voices": "api.verification",
+    "save": "api.common",
+    "track_pitch": "api.pitch",
+    "train_anchors": "api.indexing",
+    "verify": "api.verification",
+    "verify_trials": "api.verification",
+    "write_index": "api.indexing",
 }
 __all__ = sorted(_HOMES)
 

@@ -121,12 +121,12 @@ def pitch(audio: tuple[Path, ...], out: Path, method: str) -> None:
 @force_option
 def enroll(table: Path, out: Path, force: bool, **options: Any) -> None:
     """Enrol the speakers of a table of path,speaker,text."""
-    from washa import api
-    from washa.api.common import check_new
+    from washa.api import verification
+    from washa.api.common import check_new, save
 
     check_new(out, force=force)
-    voices = api.enroll(table, **options)
-    api.save(voices, out, force=force)
+    voices = verification.enroll(table, **options)
+    save(voices, out, force=force)
     click.echo(f"Enrolled {len(voices.names)} speaker{'s' * (len(voices.names) > 1)} in {out}")
 
 
@@ -194,12 +194,12 @@ def index(audio: tuple[Path, ...], out: Path, chair: str | None, **options: Any)
 @force_option
 def anchors(table: Path, out: Path, force: bool) -> None:
     """Train an anchor bank from a table of path,speaker."""
-    from washa import api
-    from washa.api.common import check_new
+    from washa.api.common import check_new, save
+    from washa.api.indexing import train_anchors
 
     check_new(out, force=force)
-    bank = api.train_anchors(table)
-    api.save(bank, out, force=force)
+    bank = train_anchors(table)
+    save(bank, out, force=force)
     click.echo(f"Trained {len(bank.names)} anchors into {out}")
 
 

@@ -42,7 +42,7 @@ def check_stems(files: Sequence[Path], key: Callable[[Path], str] = lambda file:
 def each(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], files: Iterable[Path]) -> list[T | InputError]:
     """Run a function on every task. A task with bad input gives its error, and the others are still done."""
     size = sum(file.stat().st_size for file in files if file.is_file())
-    calls = [(function, task) for task in tasks]
+    calls = [(Path.cwd(), function, task) for task in tasks]
     if os.environ.get("WASHA_SCHEDULER") or (len(tasks) > 1 and size > _WORTH_WORKERS):
         from washa.compute import parallel_map
 
@@ -50,7 +50,8 @@ def each(function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], files: It
     return [_attempt(*call) for call in progress(calls, what="files")]
 
 
-def _attempt(function: Callable[..., T], task: tuple[Any, ...]) -> T | InputError:
+def _attempt(start: Path, function: Callable[..., T], task: tuple[Any, ...]) -> T | InputError:
+    os.chdir(start)  # a cluster's worker starts elsewhere, and paths may be relative
     try:
         return function(*task)
     except InputError as error:

@@ -1,6 +1,7 @@
 """Tables as people save them: any of three separators, any column order and case, title rows, blank rows."""
 
 import csv
+import difflib
 import io
 import re
 import unicodedata
@@ -75,6 +76,9 @@ def read_table(
     wanted = {name: header.index(name) for name in (*required, *optional) if name in header}
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise InputError(f"{path}, row {header_line}: the column {twice[0]!r} appears twice")
+    for name in set(optional) - set(wanted):  # a misspelt `prompt` must not switch its check off unnoticed
+        if close := difflib.get_close_matches(name, [other for other in header if other not in wanted], 1, 0.85):
+            raise InputError(f"{path}, row {header_line}: is the column {close[0]!r} meant to be {name!r}? Rename it")
     reader = csv.reader(io.StringIO(text).readlines()[header_line:], delimiter=separator, skipinitialspace=True)
     rows = []
     try:

@@ -1,6 +1,8 @@
 """Turns as files: RTTM, CSV and Audacity labels are read; those and Praat TextGrids are written."""
 
+import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +14,8 @@ from washa.turns import Turns
 
 SLACK_S = 0.1  # lossy formats and rounding move a recording's end by less than this
 _TIME = re.compile(r"(?:(\d+):)??(?:(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d\d?)?|[.,]\d+)\s*s?", re.IGNORECASE)
+_LABEL_LINE = re.compile(r'^[ "]*[\d.,:]+[ "]*\t', re.MULTILINE)
+_HEADINGS = {f"{edge}{unit}": f"{edge}_s" for edge in ("start", "end") for unit in ("", "_(s)", "_time")}
 _RTTM_LINE = re.compile(r"^\s*(SPEAKER\s+\S+\s+\S+\s+-?[\d.]|SPKR-INFO\s)", re.MULTILINE)
 
 
@@ -26,7 +30,7 @@ class Listed(NamedTuple):
 
 def parse_time(text: str) -> float:
     """Read seconds written as `62.5`, `62,5`, `1:02.5` or `0:01:02.5`."""
-    if not (match := _TIME.fullmatch(tidy(text))):
+    if not (match := _TIME.fullmatch(unicodedata.normalize("NFKC", tidy(text)))):
         raise InputError(f"{text!r} is not a time such as 62.5 or 1:02.5")
     hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
     return 3600 * hours + 60 * minutes + seconds
@@ -52,12 +56,13 @@ def list_turns(path: Path, recording: str, *, shared: bool = False) -> list[List
         rows = list(_rttm_rows(lines, recording, shared))
     elif shared:
         raise InputError(f"{path}: only RTTM can give the turns of several recordings")
-    elif lines and "\t" in lines[0][1] and _TIME.fullmatch(lines[0][1].split("\t")[0].strip()):
-        # Audacity writes a label's frequency range on a line of its own, after a backslash.
-        cells = [(place, [*line.split("\t"), "", ""]) for place, line in lines if not line.startswith("\\")]
+    elif (label := _LABEL_LINE.search(text)) and not re.search(r"start.*\t|\t.*start", text[: label.start()], re.I):
+        # Title rows are skipped. Audacity writes a label's frequency range on a line of its own, after a backslash.
+        labels = itertools.dropwhile(lambda numbered: not numbered[1].strip().count("\t"), lines)
+        cells = [(place, [*line.replace('"', "").split("\t"), "", ""]) for place, line in labels if line[0] != "\\"]
         rows = [(place, row[0], row[1], row[2], False) for place, row in cells]
     else:
-        table = read_table(path, ["start_s", "end_s"], ["speaker"], aliases={"start": "start_s", "end": "end_s"})
+        table = read_table(path, ["start_s", "end_s"], ["speaker"], aliases=_HEADINGS)
         rows = [(str(row), row["start_s"], row["end_s"], row["speaker"], False) for row in table]
     turns = []
     for place, start, end, speaker, is_duration in rows:

@@ -1,4 +1,4 @@
-"""The four questions that Asami et al. leave open (§5; notebook 06). Weights are rounded to the grid of table 2."""
+"""The four questions that Asami et al. leave open (§5; notebook 06). In white noise, weights are rounded to 0.1."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -105,6 +105,16 @@ def vote_study(corpus: Corpus, apart: Scores, histories: Histories) -> Results:
             }
             results[name, snr] = Estimate.mean(mean_error_rates(corpus, accepted))
     return results
+
+
+def paper_on_grid(
+    corpus: Corpus, decoded: Decoded, weights: Weights, snr: float, rotations: Sequence[Rotation]
+) -> dict[str, Estimate]:
+    """Return what `paper_in` does for white noise, from trials that are decoded already."""
+    return {
+        name: mean_eer(corpus, {r: _column(decoded.together, r, snr, share * weights[r, snr]) for r in rotations})
+        for share, name in enumerate(("S-HMM", "paper"))
+    }
 
 
 def paper_in(experiment: Experiment, snr: float, rotations: Sequence[Rotation]) -> dict[str, Estimate]:

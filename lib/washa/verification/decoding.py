@@ -9,7 +9,7 @@ from washa.core import Floats, Ints
 from washa.verification.network import Network
 
 IMPOSSIBLE = -1e30  # finite, so that the kernel may assume there is no infinity
-_LANES = 64  # searches that run side by side: enough to vectorise, few enough to stay in the cache
+_LANES = 128  # searches that run side by side: enough to vectorise, few enough to stay in the cache
 
 
 def best_scores(network: Network, spectral: Floats, prosodic: Floats, weights: Sequence[float]) -> Floats:
@@ -49,13 +49,22 @@ def _arcs(network: Network) -> tuple[Floats, Floats, Ints, Ints, Ints]:
 
 def _search(network: Network, spectral: Floats, prosodic: Floats, weights: Sequence[float], *, rows: int) -> Floats:
     """Run the forward pass, and return the last ``rows`` rows of its lattice: (rows, nodes, weights × models)."""
-    tied, emitter = np.unique(network.spectral * prosodic.shape[1] + network.prosodic, return_inverse=True)
-    arcs = _arcs(network)
-    lattice = np.full((rows, len(arcs[1]), len(weights) * spectral.shape[2]), IMPOSSIBLE, np.float32)
+    arcs, n_lanes = _arcs(network), len(weights) * spectral.shape[2]
+    width = n_lanes if n_lanes < 8 else -(-n_lanes // 32) * 32  # the kernel vectorises whole runs of 32 only
+    lattice = np.full((rows, len(arcs[1]), width), IMPOSSIBLE, np.float32)
     densities = np.ascontiguousarray(spectral, np.float32), np.ascontiguousarray(prosodic, np.float32)
-    spectral_of, prosodic_of = np.divmod(tied, prosodic.shape[1])
-    _forward(lattice, *densities, np.array(weights, np.float32), spectral_of, prosodic_of, emitter, *arcs)
-    return lattice
+    _forward(lattice, *densities, np.array(weights, np.float32), network.spectral, network.prosodic, *arcs)
+    return lattice[:, :, :n_lanes]
+
+
+@njit(cache=True, fastmath=True)
+def _weigh(densities: Floats, weights: Floats, weighted: Floats) -> None:
+    """Lay one frame's (mixtures, models) log densities out by lane, each times its lane's stream weight."""
+    n_mixtures, n_models = densities.shape
+    for mixture in range(n_mixtures):
+        for w in range(len(weights)):
+            for m in range(n_models):
+                weighted[mixture, np.uint64(w * n_models + m)] = weights[w] * densities[mixture, m]
 
 
 @njit(cache=True, fastmath=True)
@@ -66,38 +75,35 @@ def _forward(
     weights: Floats,
     spectral_of: Ints,
     prosodic_of: Ints,
-    emitter: Ints,
     stay: Floats,
     leave: Floats,
     source: Ints,
     members: Ints,
     offsets: Ints,
 ) -> None:
-    n_frames, _, n_models = spectral.shape
-    n_states, n_lanes = len(stay), lattice.shape[2]
-    output = np.empty((len(spectral_of), n_lanes), np.float32)
-    by_weight = output.reshape((len(spectral_of), len(weights), n_models))
-    for t in range(n_frames):
+    n_states, n_lanes, spectral_weights = len(stay), lattice.shape[2], np.float32(1) - weights
+    on_spectrum = np.zeros((spectral.shape[1], n_lanes), np.float32)
+    on_pitch = np.zeros((prosodic.shape[1], n_lanes), np.float32)
+    gathered = np.empty(n_lanes, np.float32)
+    for t in range(len(spectral)):
         before, now = lattice[t % len(lattice)], lattice[(t + 1) % len(lattice)]
-        for pair in range(len(spectral_of)):  # eq. 1, once for each pair of mixtures that some state is tied to
-            s, p = spectral_of[pair], prosodic_of[pair]
-            for w in range(len(weights)):
-                on_p, on_s = weights[w], np.float32(1) - weights[w]
-                for m in range(n_models):
-                    by_weight[pair, w, m] = on_s * spectral[t, s, m] + on_p * prosodic[t, p, m]
+        _weigh(spectral[t], spectral_weights, on_spectrum)
+        _weigh(prosodic[t], weights, on_pitch)
         for junction in range(len(offsets) - 1):
-            gathered = before[n_states + junction]
             gathered[:] = 0 if t == 0 and junction == 0 else IMPOSSIBLE
-            for state in members[offsets[junction] : offsets[junction + 1]]:
+            for member in range(offsets[junction], offsets[junction + 1]):
+                state = members[member]
                 cost = leave[state]
                 for lane in range(n_lanes):
                     gathered[lane] = max(gathered[lane], before[state, lane] + cost)
+            for lane in range(n_lanes):
+                before[n_states + junction, lane] = gathered[lane]
         for state in range(n_states):
-            node, pair = source[state], emitter[state]
+            node, s, p = source[state], spectral_of[state], prosodic_of[state]
             staying, entering = stay[state], leave[node]
             for lane in range(n_lanes):
                 best = max(before[state, lane] + staying, before[node, lane] + entering)
-                now[state, lane] = best + output[pair, lane]
+                now[state, lane] = best + (on_spectrum[s, lane] + on_pitch[p, lane])  # eq. 1
 
 
 @njit(cache=True)
