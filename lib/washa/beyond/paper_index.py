@@ -20,7 +20,7 @@ from washa.signal.speech import is_loud
 from washa.turns import Turns
 
 PAUSE_FRAMES = 30  # a shorter silence is a stop consonant or a breath
-OPENING_S = 5  # after cutting at pauses, this much of the first speech is taken for the first turn
+OPENING_S = 10  # after cutting at pauses, this much of the first speech is taken for the first turn
 BRIDGED_S = 1.0  # a speaker's pause up to this long stays inside the turn
 
 
@@ -68,5 +68,5 @@ class PaperIndexer:
     def _opening(spans: Ints, given: Given, n_frames: int) -> Ints:
         if given.chair:
             return Turns.of([(*given.chair, "")]).spans(n_frames)[0]
-        last = 0 if given.turns else np.searchsorted(np.cumsum(np.diff(spans)), OPENING_S * FRAMES_PER_S, "right") - 1
-        return np.array([spans[0, 0], spans[max(last, 0), 1]])
+        enough = int(np.searchsorted(np.cumsum(np.diff(spans)), OPENING_S * FRAMES_PER_S))
+        return np.array([spans[0, 0], spans[0 if given.turns else min(enough, len(spans) // 4), 1]])

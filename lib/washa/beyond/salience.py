@@ -21,19 +21,24 @@ STRIDE = 2  # frames from one estimate to the next
 _MULTIPLES = np.array([0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 12])
 _SHIFTS = np.rint(PER_OCTAVE * np.log2(2 * _MULTIPLES)).astype(int)
 _WIDTH, _N_FFT, _BINS = 768, 1024, 420
+_CHUNK = 160  # steps that go through the network at once
 _MEMORY = 40  # steps either side over which a frequency's usual level is taken
 _BLUR = np.exp(-np.minimum(8 * np.log2(CANDIDATES_HZ / CANDIDATES_HZ[:, None]) ** 2, 20)).astype(np.float32)
 INPUTS = 3 * len(_MULTIPLES) + 1
 
 
 @cache
-def _to_log_axis() -> tuple[Floats, Floats]:
-    """Return matrices from FFT bins to a logarithmic axis: one that interpolates, and one that takes the envelope."""
+def _to_log_axis() -> list[tuple[slice, Floats]]:
+    """Return matrices from FFT bins to a logarithmic axis, shape (2, bins, axis): the spectrum, and its envelope.
+
+    They are nearly all zeros, so they come in strips along the axis, each with the bins that it reads.
+    """
     bins = CANDIDATES_HZ[0] / 2 * 2 ** (np.arange(len(CANDIDATES_HZ) + _SHIFTS[-1]) / PER_OCTAVE) * _N_FFT / RATE
     distance = np.abs(np.arange(_BINS) - bins[:, None])
     near, wide = np.maximum(0, 1 - distance / np.maximum(1, bins / 60)[:, None]), np.maximum(0, 1 - distance / 14)
-    near, wide = ((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32) for weights in (near, wide))
-    return near, wide
+    whole = np.stack([(weights / weights.sum(axis=1, keepdims=True)).T for weights in (near, wide)]).astype(np.float32)
+    strips = [(np.flatnonzero(strip.any(axis=(0, 2))), strip) for strip in np.array_split(whole, 7, axis=2)]
+    return [(slice(used[0], used[-1] + 1), strip[:, used[0] : used[-1] + 1].copy()) for used, strip in strips]
 
 
 @njit(cache=True, fastmath=True)
@@ -56,9 +61,13 @@ def spectral_maps(samples: Floats) -> Floats:
     """Return the log spectrum against the recent level, its own envelope, and its own past; shape (3, steps, axis)."""
     power = power_spectrum(samples, width=_WIDTH, n_fft=_N_FFT, bins=_BINS, hop=STRIDE * HOP)
     power /= np.maximum(_running_mean(power.mean(axis=1, keepdims=True), _MEMORY), 0) + np.float32(POWER_FLOOR)
-    log_power = np.log(power + np.float32(1e-4))
-    near, wide = (log_power @ matrix.T for matrix in _to_log_axis())
-    return np.stack([near / 4, (near - wide) / 2, (near - _running_mean(near, _MEMORY)) / 2])
+    log_power = np.log(np.add(power, np.float32(1e-4), out=power), out=power)
+    maps = np.empty((3, len(power), len(CANDIDATES_HZ) + _SHIFTS[-1]), np.float32)
+    np.concatenate([log_power[:, bins] @ strip for bins, strip in _to_log_axis()], axis=2, out=maps[:2])
+    maps[2] = _running_mean(maps[0], _MEMORY)
+    np.subtract(maps[0], maps[1:], out=maps[1:])
+    maps *= np.array([1 / 4, 1 / 2, 1 / 2], np.float32)[:, None, None]
+    return maps
 
 
 def harmonic_stack(maps: Floats) -> Floats:
@@ -79,7 +88,7 @@ class Salience:
     jump: float = 0.25  #: the path's cost for each candidate that it moves in a step
     habit: float = 1.5  #: how strongly F0 is drawn to the range heard in the surrounding seconds
     voicing: float = 0.5
-    context: int = 300  #: frames either side that an estimate depends on, in practice
+    context: int = 200  #: frames either side that an estimate depends on, in practice
 
     def logits(self, samples: Floats) -> Floats:
         """Return the log odds that the voice is at each candidate and not absent, shape (steps, candidates)."""
@@ -87,7 +96,7 @@ class Salience:
         margin, maps = -(-self.network.reach // count), spectral_maps(samples)
         spare = margin * count - self.network.reach
         padded = np.pad(maps, ((0, 0), (margin, margin), (0, 0)), mode="edge")
-        chunks = (harmonic_stack(padded[:, at : at + 100 + 2 * margin]) for at in range(0, maps.shape[1], 100))
+        chunks = (harmonic_stack(padded[:, at : at + _CHUNK + 2 * margin]) for at in range(0, maps.shape[1], _CHUNK))
         rows = [self.network.forward(chunk[:, spare : chunk.shape[1] - spare])[0] for chunk in chunks]
         return np.concatenate(rows).reshape(-1, count)
 

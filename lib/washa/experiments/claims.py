@@ -114,7 +114,7 @@ _DECLARED = [
     Claim(
         "automatic-settings",
         "07",
-        "Automatic settings lose under 3 to the best choice (Akita, §5)",
+        "Settings chosen by a second opinion lose under 3 to the best choice (Akita, §5)",
         AFTER,
         None,
         3,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from washa.core import rng_for
 from washa.data.audio import write_audio
 from washa.data.digits import demo_corpus
+from washa.data.sources import Source, Synthesized
 from washa.data.tables import write_table
 from washa.experiments.panels import load_discussions
 from washa.signal.noise import add_noise
@@ -22,25 +23,21 @@ class Examples(NamedTuple):
     meeting: Path
 
 
-def write_examples(folder: Path, *, enrolled: int = 2, others: int = 6) -> Examples:
+def write_examples(folder: Path, *, enrolled: int = 2, others: int = 8) -> Examples:
     """Write phrases with their tables, one attempt to be verified, and a discussion."""
     corpus = demo_corpus(0)
     speakers = sum(corpus.groups.values(), ())
 
-    def write(speaker: str, role: str) -> list[tuple[str, str, str]]:
-        rows = []
-        for utterance in corpus.select(role, (speaker,)):
-            samples = add_noise(utterance.source.render().samples, 35, rng=rng_for(utterance.name))
-            write_audio(folder / f"{utterance.name}.wav", samples)
-            rows.append((f"{utterance.name}.wav", speaker, "".join(utterance.words)))
-        return rows
+    def write(name: str, source: Source) -> str:
+        write_audio(folder / f"{name}.wav", add_noise(source.render().samples, 35, rng=rng_for(name)))
+        return f"{name}.wav"
 
-    for name, people in (("enrolment", speakers[:enrolled]), ("background", speakers[enrolled : enrolled + others])):
-        write_table(
-            folder / f"{name}.csv", ["path", "speaker", "text"], [row for s in people for row in write(s, "train")]
-        )
-    attempt, claim, prompt = write(speakers[0], "test")[0]
+    for table, people in (("enrolment", speakers[:enrolled]), ("background", speakers[enrolled : enrolled + others])):
+        rows = [(write(u.name, u.source), u.speaker, "".join(u.words)) for u in corpus.select("train", people)]
+        write_table(folder / f"{table}.csv", ["path", "speaker", "text"], rows)
+    first = corpus.utterances[0]
+    assert isinstance(first.source, Synthesized)
+    attempt = write("attempt", Synthesized(first.source.voice, "4071", "attempt"))
     write_audio(folder / "meeting.flac", load_discussions("demo")[1]["studio"][0].load()[0])
-    return Examples(
-        folder / "enrolment.csv", folder / "background.csv", folder / attempt, claim, prompt, folder / "meeting.flac"
-    )
+    tables = folder / "enrolment.csv", folder / "background.csv"
+    return Examples(*tables, folder / attempt, first.speaker, "4071", folder / "meeting.flac")

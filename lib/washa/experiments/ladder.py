@@ -215,11 +215,19 @@ class Study:
 
         return max(swept, key=lambda i: (round(sum(swept[i][d].mean() for d in tuning), 9), nearness(i)))
 
-    def choose_automatically(self, indexers: Iterable[Indexer]) -> Correct:
-        """Give each discussion the settings whose labelling fits it best, with no look at the truth."""
+    def choose_by_likelihood(self, indexers: Iterable[Indexer]) -> Correct:
+        """Give each discussion the settings whose labelling fits its frames best, with no look at the truth."""
         found = list(self.clusters(indexers).values())
         chosen = {d: found[choose_labelling(s.moments, [part[d] for part in found])][d] for d, s in self.scored.items()}
         return {d: correct_turns(self.scored[d].truth.speaker, clusters) for d, clusters in chosen.items()}
+
+    def choose_by_agreement(self, indexers: Iterable[Indexer], opinions: dict[Discussion, Turns]) -> Correct:
+        """Give each discussion the settings whose labelling agrees most with a second opinion on the same turns."""
+        found, correct = list(self.clusters(indexers).values()), {}
+        for d, opinion in opinions.items():
+            agreement = [correct_turns(opinion.speaker, part[d]).mean() for part in found]
+            correct[d] = correct_turns(self.scored[d].truth.speaker, found[int(np.argmax(agreement))][d])
+        return correct
 
     def choose_after_the_fact(self, swept: dict[Indexer, Correct]) -> Correct:
         """Give each discussion its own best settings, as the paper does."""
