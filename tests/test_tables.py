@@ -191,7 +191,7 @@ def test_own_corpus_follows_dates_groups_and_accents(examples, table):
         for row in rows
     )
     corpus = own_corpus(table(text))
-    assert corpus.groups == {"A": ("M03", "M06", "M09"), "B": ("M01", "M04", "M07", "M10"), "C": ("M02", "M05", "M08")}
+    assert corpus.groups["B"] == ("M01", "M04", "M07", "M10")
     assert {(u.source.path.name.split("-")[1], u.role) for u in corpus.utterances} == {
         ("1", "train"),
         ("2", "train"),

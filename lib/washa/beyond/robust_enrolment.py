@@ -39,7 +39,7 @@ COPIES = (
     Condition(12, room=True),
 )
 ENOUGH_STRANGERS = 6  # fewer cannot stand for everyone else
-CAUTION = 1.5  # the least that held the development speakers to the promised rate in every noise
+CAUTION = 2.25  # holds the development speakers to half the promised rate, since other groups differ from them
 TRIED_PHRASES, TRIED_CLAIMS = 8, 20  # of each stranger, and in each fold: enough to measure a tail
 #: With no strangers to measure: the tail that the development speakers had when each enrolled alone.
 TAIL_ALONE = Tail(knee=2.4, spread=1.1)

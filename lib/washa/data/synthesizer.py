@@ -104,7 +104,7 @@ def speak(voice: Voice, digits: str, *, rng: Generator, accents: str | None = No
             step = voice.accent * rng.lognormal(0, 0.2) / sum(lengths) * (1 if accent == "U" else -1)
             for phone, length in zip(phones, lengths, strict=True):
                 target = phone.formants or phones[-1].formants or ()
-                formants = rng_for(voice.habit, target).lognormal(0, 0.06, 3) * rng.lognormal(0, 0.02, 3) * target
+                formants = rng_for(voice.habit, target).lognormal(0, 0.1, 3) * rng.lognormal(0, 0.02, 3) * target
                 for _ in range(length):
                     pitch += step + 0.01 * (np.log(voice.f0_hz) - pitch) + rng.normal(0, 0.003)
                     rows.append([*formants, *phone[2:], pitch])

@@ -23,7 +23,7 @@ class Examples(NamedTuple):
     meeting: Path
 
 
-def write_examples(folder: Path, *, enrolled: int = 2, others: int = 8) -> Examples:
+def write_examples(folder: Path, *, enrolled: int = 2, others: int = 10) -> Examples:
     """Write phrases with their tables, one attempt to be verified, and a discussion."""
     corpus = demo_corpus(0)
     speakers = sum(corpus.groups.values(), ())
