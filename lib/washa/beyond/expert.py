@@ -19,6 +19,7 @@ WINDOW_S = 3.0
 BUDGET_S, BUDGET_SHARE = 150, 0.15  # the expert hears this much, or this share of the speech if that is more
 # Chosen on development discussions, with CAM++.
 APART = 1.53  # clusters are two people if they lie this many times further apart than one person's windows
+FAR = 0.68  # and at least this share of a long distance: in a long, clean recording the cheap groups are very tight
 ENOUGH_S = 3.0  # of windows, for a cluster to be a person
 SHORT_S = 1.5  # a window this short has twice the noise of a long one
 TRUST = 40.0  # what a second of the expert's cosine weighs against the cheap models' scores
@@ -66,7 +67,7 @@ def cluster_windows(vectors: Floats, seconds: Floats, groups: Ints, speakers: in
     alike = groups[one] == groups[other]
     usual = np.median(distances[alike]) if alike.any() else distances.min()
     tree = linkage(distances, "average")
-    cuts: Iterable[Ints] = [fcluster(tree, APART * usual, "distance")]
+    cuts: Iterable[Ints] = [fcluster(tree, max(APART * usual, FAR * np.percentile(distances, 75)), "distance")]
     if speakers:
         cuts = (fcluster(tree, count, "maxclust") for count in range(speakers, len(vectors) + 1))
     for clusters in cuts:

@@ -28,7 +28,8 @@ class Claim:
             return "demo only"
         if difference is None or not self.testable:
             return "not testable"
-        agrees = [end < self.margin if self.below else end > self.margin for end in difference.interval]
+        ends = [round(end, 9) for end in difference.interval]  # equal systems differ by rounding alone
+        agrees = [end < self.margin if self.below else end > self.margin for end in ends]
         return "reproduced" if all(agrees) else "inconclusive" if any(agrees) else "not reproduced"
 
     def row(self, difference: Estimate | None, *, kind: str, data: str) -> dict[str, object]:

@@ -76,14 +76,11 @@ def lines(
         positions = sorted({position for _, position in results})
         log_axis(axis, positions) if log_x else axis.set_xticks(positions[:: 1 + len(positions) // 9])
     if floor:
+        highest = max(axis.dataLim.y1 for axis in axes)
         axes[0].set_yscale("symlog", linthresh=floor, linscale=0.5)
-        ticks = [
-            tick
-            for tick in (0, 0.3, 1, 3, 10, 30, 100)
-            if (tick == 0 or tick >= floor) and tick <= axes[0].dataLim.y1 * 1.5
-        ]
+        ticks = [tick for tick in (0, 0.3, 1, 3, 10, 30, 100) if (tick == 0 or tick >= floor) and tick <= highest * 1.5]
         axes[0].set_yticks(ticks, [f"{tick:g}" for tick in ticks])
-        axes[0].set_ylim(0, max(axes[0].dataLim.y1 * 1.3, floor))
+        axes[0].set_ylim(0, max(highest * 1.3, floor))
     axes[0].set_ylabel(y)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     return Plot(figure, pd.concat([tidy(results, x=x).assign(panel=name) for name, results in panels.items()]))
