@@ -31,7 +31,12 @@ def installed(tmp_path_factory):
     )
     (next(top.glob("env/lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     (folder := top / "empty").mkdir()
-    environment = os.environ | {"WASHA_DATA": "", "WASHA_MIRROR": "nowhere:", "WASHA_CACHE": str(top / "cache")}
+    environment = os.environ | {
+        "WASHA_DATA": "",
+        "WASHA_JOBS": "2",
+        "WASHA_MIRROR": "nowhere:",
+        "WASHA_CACHE": str(top / "cache"),
+    }
 
     def run(*arguments, program="washa"):
         done = subprocess.run(
