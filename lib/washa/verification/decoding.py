@@ -52,8 +52,8 @@ def _search(network: Network, spectral: Floats, prosodic: Floats, weights: Seque
     arcs, n_lanes = _arcs(network), len(weights) * spectral.shape[2]
     width = n_lanes if n_lanes < 8 else -(-n_lanes // 32) * 32  # the kernel vectorises whole runs of 32 only
     lattice = np.full((rows, len(arcs[1]), width), IMPOSSIBLE, np.float32)
-    densities = np.ascontiguousarray(spectral, np.float32), np.ascontiguousarray(prosodic, np.float32)
-    _forward(lattice, *densities, np.array(weights, np.float32), network.spectral, network.prosodic, *arcs)
+    spectral, prosodic = np.ascontiguousarray(spectral, np.float32), np.ascontiguousarray(prosodic, np.float32)
+    _forward(lattice, spectral, prosodic, np.array(weights, np.float32), network.spectral, network.prosodic, *arcs)
     return lattice[:, :, :n_lanes]
 
 
