@@ -6,6 +6,7 @@ import itertools
 import json
 import logging
 import platform
+import subprocess
 import sys
 import tempfile
 import time
@@ -51,6 +52,10 @@ class _OwnKernel(AsyncKernelManager):
         super().__init__(**options, kernel_spec_manager=OwnKernelSpecs())
         if sys.platform != "win32":  # a socket file that only this user can open, and no port to race for
             self.transport, self.ip = "ipc", str(Path(tempfile.gettempdir(), f"washa-{uuid.uuid4().hex[:12]}"))
+
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        # What cells print is kept in the notebook. The process's own stream holds only the noise of shutting down.
+        await super().start_kernel(**options, stderr=subprocess.DEVNULL)
 
 
 def new_folder() -> Path:
@@ -132,7 +137,7 @@ def _execute(notebook: Notebook, parameters: dict[str, Any], executed: Path) -> 
         papermill.execute_notebook(
             notebook.path, executed, given, kernel_name="python3", kernel_manager_class=_OwnKernel,
             progress_bar=sys.stderr.isatty() and {"desc": notebook.name, "leave": False},
-            request_save_on_cell_execute=False, extra_arguments=["--log-level=CRITICAL"],
+            request_save_on_cell_execute=False,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":
