@@ -46,7 +46,10 @@ def test_raw_audio_is_indexed_into_every_format(washa, examples, truth, tmp_path
     assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".rttm", ".html", ".csv", ".txt", ".TextGrid"}
     rttm, page = ((tmp_path / "out" / f"{audio.stem}{suffix}") for suffix in (".rttm", ".html"))
     assert {len(line.split()) for line in rttm.read_text().splitlines()} == {10}
-    assert diarization_error(truth, read_turns(rttm)).rate < 0.2
+    found = read_turns(rttm)
+    error = diarization_error(truth, found)  # who is who is held to stored figures on real speech
+    assert error.missed + error.false_alarm < 0.03 * error.speech
+    assert found.speaker == read_turns(rttm.with_suffix(".csv")).speaker == read_turns(rttm.with_suffix(".txt")).speaker
     assert "<b>" not in page.read_text()
     assert 'src="../%E4%BC%9A%E8%AD%B0%20%3Cb%3E%201.FLAC"' in page.read_text()
     assert "http" not in page.read_text()
