@@ -50,17 +50,17 @@ def test_a_prompt_rejects_the_right_voice_saying_other_words(voices, examples):
     assert decisions == ["accept"] * 2 + ["reject"] * 4
 
 
-@pytest.mark.parametrize("snr_db", [40, 10, 0])
-def test_unannounced_noise_lets_no_more_strangers_in(voices, snr_db):
+def test_unannounced_noise_lets_no_more_strangers_in(voices):
     corpus, enrolled = demo_corpus(0), api.load_voices(voices)
-    heard = [
-        add_noise(u.source.render().samples, snr_db, rng=rng_for(u.name))
-        for u in corpus.select("test", corpus.groups["C"])
-    ]
-    assert (
-        np.mean([api.verify(enrolled, x, claim=name).decision == "accept" for x in heard for name in enrolled.names])
-        < 0.04
-    )
+
+    def accepted(snr_db):
+        strangers = corpus.select("test", corpus.groups["C"])
+        heard = [add_noise(u.source.render().samples, snr_db, rng=rng_for(u.name)) for u in strangers]
+        return np.mean([api.verify(enrolled, x, claim=n).decision == "accept" for x in heard for n in enrolled.names])
+
+    clean = accepted(40)
+    assert clean < 1 / 12  # one pair of voices in twelve; the rate itself is checked on real speech
+    assert max(accepted(10), accepted(0)) <= clean
 
 
 STEADY = np.ones(48000)
