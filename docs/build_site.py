@@ -18,6 +18,7 @@ with tempfile.TemporaryDirectory() as scratch:
     (source / "index.md").write_text("\n".join(front), encoding="utf-8")
     shutil.rmtree(ROOT / "site", ignore_errors=True)
     options = ["--quiet", "--fail-on-warning", "--conf-dir", ROOT / "docs", "--doctree-dir", Path(scratch, "doctrees")]
-    status = build_main([*map(str, options), str(source), str(ROOT / "site")])
+    status = build_main([*map(str, options), str(source), str(Path(scratch, "site"))])  # MyST-NB litters beside it
+    shutil.move(Path(scratch, "site"), ROOT / "site")
 print("The book is in site/index.html" if status == 0 else "The book has faults")
 sys.exit(status)
