@@ -27,6 +27,19 @@ def test_scores_match_scikit_learn(components):
     np.testing.assert_allclose(gmm.score(FRAMES).T, expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("count", [0, 1, 23, 25, 193])
+@pytest.mark.parametrize("size", [1, 4, 5])
+def test_a_score_does_not_depend_on_what_is_scored_with_it(count, size):
+    gmm = mixtures.train(np.split(FRAMES, 6), components=3, passes=1)
+    found = gmm[:size].score(np.asfortranarray(FRAMES[:count], float))
+    np.testing.assert_allclose(found, gmm.score(FRAMES)[:count, :size], atol=1e-3)
+
+
+def test_frames_of_another_width_are_refused():
+    with pytest.raises(ValueError, match="features"):
+        mixtures.flat_start(FRAMES, 1).score(FRAMES[:, :1])
+
+
 @pytest.mark.filterwarnings("ignore:Best performing")
 def test_an_em_step_matches_scikit_learn():
     start = mixtures.train([FRAMES], components=3, passes=1)

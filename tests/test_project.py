@@ -16,7 +16,7 @@ from washa.experiments.claims import CLAIMS, COLUMNS
 PACKAGE = ROOT / "lib" / "washa"
 #: A part may import only those in earlier layers.
 LAYERS = [
-    {"core", "progress"},
+    {"core", "lanes", "progress"},
     {"signal", "mixtures"},
     {"turns", "verification", "indexing"},
     {"metrics", "beyond"},

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
+from washa import lanes
 from washa.core import Floats, Ints
+from washa.lanes import LANES
 
-_TILE_FRAMES, _TILE_GAUSSIANS = 384, 256  # one tile of log densities stays in the processor's L2 cache
+_BLOCK = 8 * LANES  # frames whose powers and scores stay in the processor's L2 cache
 _STARVED = 1e-3  # a Gaussian that is given fewer frames than this keeps what it had
 
 
@@ -52,7 +54,7 @@ class GMM:
         """A weighted Gaussian's log density is linear in (1, x, x²), so one matrix product gives them all."""
         means, variances = self.means.astype(float) - self._centre, self.variances.astype(float)
         constant = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=2)
-        return np.concatenate([constant[..., None], means / variances, -0.5 / variances], axis=2, dtype=np.float32)
+        return np.dstack([constant, means / variances, -0.5 / variances]).astype(np.float32, "C")
 
     def _powers(self, frames: Floats) -> Floats:
         centred = (frames - self._centre).astype(np.float32, copy=False)
@@ -60,40 +62,56 @@ class GMM:
 
     def score(self, frames: Floats) -> Floats:
         """Return the log-likelihood of each frame under each mixture, shape (frames, mixtures)."""
-        n_mixtures, n_components, n_powers = self._coefficients.shape
-        scores = np.empty((len(frames), n_mixtures), np.float32)
-        per_tile = min(n_mixtures, max(1, _TILE_GAUSSIANS // n_components))
-        room = np.empty(per_tile * n_components * _TILE_FRAMES, np.float32)
-        for start in range(0, len(frames), _TILE_FRAMES):
-            powers = np.ascontiguousarray(self._powers(frames[start : start + _TILE_FRAMES]).T)
-            peak, total = np.empty((2, n_mixtures, width := powers.shape[1]), np.float32)
-            for tile in (slice(first, first + per_tile) for first in range(0, n_mixtures, per_tile)):
-                rows = self._coefficients[tile].reshape(-1, n_powers)
-                densities = np.matmul(rows, powers, out=room[: len(rows) * width].reshape(-1, width))
-                _sum_components(densities.reshape(-1, n_components, width), peak[tile], total[tile])
-            scores[start : start + _TILE_FRAMES] = (peak + np.log(total)).T
+        if frames.shape[1:] != self._centre.shape:  # the kernel checks no bounds
+            raise ValueError(f"frames of shape {frames.shape} do not have the model's {len(self._centre)} features")
+        centred = (frames - self._centre).astype(np.float32, "C", copy=False)
+        scores = np.empty((len(frames), len(self)), np.float32)
+        for block in (slice(start, start + _BLOCK) for start in range(0, len(frames), _BLOCK)):
+            _score(self._coefficients, centred[block], scores[block])
         return scores
 
 
-@njit(cache=True, fastmath=True)
-def _sum_components(densities: Floats, peak: Floats, total: Floats) -> None:
-    """Sum (mixtures, components, frames) log densities over components, as ``exp(peak) * total``."""
-    n_mixtures, n_components, n_frames = densities.shape
-    f = np.float32
-    for m in range(n_mixtures):
-        for t in range(n_frames):
-            peak[m, t], total[m, t] = densities[m, 0, t], 0
-        for k in range(1, n_components):
-            for t in range(n_frames):
-                peak[m, t] = max(peak[m, t], densities[m, k, t])
-        for k in range(n_components):
-            for t in range(n_frames):
-                # exp(x) = exp(x / 32) ** 32 by a cubic: right to 1e-5 and, unlike np.exp here, vectorised.
-                x = max(densities[m, k, t] - peak[m, t], f(-20)) * f(1 / 32)
-                y = f(1) + x * (f(1) + x * (f(1 / 2) + x * f(1 / 6)))
-                for _ in range(5):
-                    y *= y
-                total[m, t] += y
+@njit(cache=True)
+def _score(coefficients: Floats, centred: Floats, scores: Floats) -> None:
+    """Score `LANES` frames under four mixtures at a time, so that their Gaussians' densities never leave the cache."""
+    n_mixtures, n_components, n_powers = coefficients.shape
+    powers, places = _powers_in_lanes(centred), LANES * np.arange(n_powers - 1)
+    densities, sums = np.empty((4, n_components, LANES), np.float32), np.empty(LANES, np.float32)
+    for first in range(0, n_mixtures, 4):
+        rows = coefficients[first : first + 4].reshape(-1, n_powers)
+        for tile in range(len(powers)):
+            for g in range(0, len(rows), 4):
+                a, b, c, d = lanes.four_sums(rows, g, powers, places, tile * len(places) * LANES)
+                lanes.store(densities, g * LANES, a)
+                lanes.store(densities, (g + 1) * LANES, b)
+                lanes.store(densities, (g + 2) * LANES, c)
+                lanes.store(densities, (g + 3) * LANES, d)
+            for m in range(min(4, n_mixtures - first)):
+                lanes.store(sums, 0, _log_sum_exp(densities[m]))
+                for lane in range(min(LANES, len(scores) - tile * LANES)):
+                    scores[tile * LANES + lane, first + m] = sums[lane]
+
+
+@njit(cache=True, inline="always")
+def _log_sum_exp(densities: Floats) -> Any:
+    peak, total = lanes.load(densities, 0), lanes.full(0)
+    for k in range(1, len(densities)):
+        peak = lanes.maximum(peak, lanes.load(densities, k * LANES))
+    for k in range(len(densities)):
+        total += lanes.exp(lanes.maximum(lanes.load(densities, k * LANES) - peak, -40))
+    return peak + lanes.log(total)
+
+
+@njit(cache=True)
+def _powers_in_lanes(centred: Floats) -> Floats:
+    """Return (x, x²) with a frame in each lane, shape (tiles, 2 × features, lanes)."""
+    n_frames, n_features = centred.shape
+    powers = np.zeros((-(-n_frames // LANES), 2 * n_features, LANES), np.float32)
+    for t in range(n_frames):
+        for d in range(n_features):
+            powers[t // LANES, d, t % LANES] = centred[t, d]
+            powers[t // LANES, n_features + d, t % LANES] = centred[t, d] * centred[t, d]
+    return powers
 
 
 class Share(NamedTuple):
