@@ -4,7 +4,7 @@ import pytest
 import scipy.fft
 
 from washa.api.pitch import pitch_tracker
-from washa.beyond import hearing
+from washa.beyond import hearing, salience
 from washa.core import InputError, rng_for
 from washa.data.synthesizer import Voice, speak
 from washa.metrics import gross_errors
@@ -24,6 +24,21 @@ def test_mel_energies_match_librosa():
     power = np.abs(np.fft.rfft((windows - windows.mean(axis=1, keepdims=True)) * np.hamming(400), 512)) ** 2
     expected = power @ librosa.filters.mel(sr=16000, n_fft=512, n_mels=24, htk=True, norm=None).T
     np.testing.assert_allclose(mfcc.mel_energies(samples)[2 : 2 + len(expected)], expected, rtol=2e-3)
+
+
+@pytest.mark.parametrize("length", [1, 2, 150, 401, 10_241])
+def test_frames_are_centred_on_the_grid_and_mirrored_at_the_ends(length):
+    samples = rng_for(length).standard_normal(length)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(samples, 200, "reflect"), 400)[:length:160]
+    np.testing.assert_allclose(frames.frame_power(samples), windows.var(axis=1), atol=1e-4)
+
+
+def test_salience_is_its_network_as_trained():
+    tracker, count = pitch_tracker("robust"), len(salience.CANDIDATES_HZ)
+    samples, reach = add_noise(np.tile(SPEECH.samples, 2), 10, rng=rng_for(1)), tracker.network.reach
+    maps = np.pad(salience.spectral_maps(samples), ((0, 0), (10, 10), (0, 0)), mode="edge")
+    expected = tracker.network.forward(salience.harmonic_stack(maps))[0, 10 * count - reach : reach - 10 * count]
+    np.testing.assert_allclose(tracker.logits(samples).ravel(), expected, atol=1e-3)
 
 
 def test_features_are_cepstra_and_librosas_deltas():

@@ -10,8 +10,10 @@ from functools import cache
 import numpy as np
 from numba import njit
 
+from washa import lanes
 from washa.beyond.layers import Network, sigmoid
 from washa.core import Floats, Ints
+from washa.lanes import LANES
 from washa.signal.frames import HOP, POWER_FLOOR, RATE, power_spectrum
 from washa.signal.hough import PitchTrack
 
@@ -80,6 +82,33 @@ def harmonic_stack(maps: Floats) -> Floats:
     return stacked.reshape(INPUTS, -1)
 
 
+def _forward(network: Network, x: Floats) -> Floats:
+    """Return ``network.forward(x)`` without its copies, which with layers this thin cost more than the products."""
+    for number, (taps, weight, bias) in enumerate(zip(network.taps, network.weights, network.biases, strict=True), 1):
+        reach = max(taps)
+        places = np.add.outer(np.add(taps, reach), x.shape[1] * np.arange(len(x))).ravel()
+        y = np.empty((len(weight), x.shape[1] - 2 * reach), np.float32)
+        _layer(np.hstack([bias, weight]), x, places, 0.0 if number < len(network.taps) else -np.inf, y)
+        x = y
+    return x
+
+
+@njit(cache=True)
+def _layer(rows: Floats, x: Floats, places: Ints, floor: float, y: Floats) -> None:
+    """Weigh ``x`` at ``places`` along from each of `LANES` columns or more, rectify, and add ``x`` if it is as tall."""
+    width = y.shape[1]
+    reach = (x.shape[1] - width) // 2
+    for start in range(0, width, LANES):
+        at = min(start, width - LANES)
+        for first in range(0, len(y), 4):
+            sums = lanes.four_sums(rows, first, x, places, at)
+            for row in range(first, min(first + 4, len(y))):
+                value = lanes.maximum(sums[row - first], floor)
+                if len(y) == len(x):
+                    value += lanes.load(x, row * x.shape[1] + reach + at)
+                lanes.store(y, row * width + at, value)
+
+
 @dataclass(frozen=True)
 class Salience:
     """The robust tracker."""
@@ -97,7 +126,7 @@ class Salience:
         spare = margin * count - self.network.reach
         padded = np.pad(maps, ((0, 0), (margin, margin), (0, 0)), mode="edge")
         chunks = (harmonic_stack(padded[:, at : at + _CHUNK + 2 * margin]) for at in range(0, maps.shape[1], _CHUNK))
-        rows = [self.network.forward(chunk[:, spare : chunk.shape[1] - spare])[0] for chunk in chunks]
+        rows = [_forward(self.network, chunk)[0, spare : -spare or None] for chunk in chunks]
         return np.concatenate(rows).reshape(-1, count)
 
     def lines(self, samples: Floats) -> Floats:

@@ -1,10 +1,11 @@
 """The one frame grid: at 16 kHz, frame ``t`` is centred on ``t`` × 10 ms, whatever the window's length."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
+from numba import njit
+from numpy.typing import NDArray
 
 from washa.core import Bools, Floats, Ints
 
@@ -12,39 +13,62 @@ RATE = 16_000
 HOP = 160
 FRAMES_PER_S = RATE // HOP
 POWER_FLOOR = 1e-12  # fixed, so that a frame's features never depend on how loud the rest of the file is
+_BATCH = 64
 
 
-def _windows(samples: Floats, width: int, hop: int = HOP) -> Floats:
-    """View ``samples`` as ``ceil(len / hop)`` frames of ``width`` samples."""
-    padded = np.pad(np.asarray(samples, np.float32), (width // 2, width), mode="reflect")
-    return sliding_window_view(padded, width)[: len(samples) : hop]
+@njit(cache=True, fastmath=True)
+def _cut(samples: Floats, centre: int, hop: int, taper: Floats, frames: Floats) -> None:
+    """Fill ``frames`` from the sample ``centre`` on, less their DC offset and tapered. The ends are mirrored."""
+    width, last = len(taper), len(samples) - 1
+    mirrored = np.empty(width, np.float32)
+    for t in range(len(frames)):
+        start = centre + t * hop - width // 2
+        if start >= 0 and start + width <= len(samples):
+            frame = samples[start : start + width]
+        else:
+            for n in range(width):
+                mirrored[n] = samples[last - abs((start + n) % max(2 * last, 1) - last)]
+            frame = mirrored
+        total = np.float32(0)
+        for n in range(width):
+            total += frame[n]
+        offset = total / np.float32(width)
+        for n in range(width):
+            frames[t, n] = (frame[n] - offset) * taper[n]
 
 
-def _centred(frames: Floats) -> Floats:
-    """Remove each frame's DC offset."""
-    return frames - np.einsum("ij->i", frames)[:, None] / np.float32(frames.shape[1])
+@njit(cache=True, fastmath=True)
+def _squared_magnitudes(spectra: NDArray[np.complex64], power: Floats) -> None:
+    for t in range(len(power)):
+        for k in range(power.shape[1]):
+            power[t, k] = spectra[t, k].real ** 2 + spectra[t, k].imag ** 2
+
+
+def _batches(samples: Floats, taper: Floats, length: int, hop: int) -> Iterator[tuple[slice, Floats]]:
+    """Yield the frames, padded with zeros to ``length``, and their places; a few at a time, to stay in the cache."""
+    samples, count = np.require(samples, np.float32, "CW"), -(-len(samples) // hop)
+    room = np.zeros((min(count, _BATCH), length), np.float32)
+    for first in range(0, count, _BATCH):
+        _cut(samples, first * hop, hop, taper, frames := room[: count - first])
+        yield slice(first, first + _BATCH), frames
 
 
 def power_spectrum(samples: Floats, *, width: int, n_fft: int, bins: int | None = None, hop: int = HOP) -> Floats:
     """Return the power spectrum of Hamming-windowed frames, or its lowest ``bins``; shape (frames, bins)."""
-    windows, taper = _windows(samples, width, hop), np.hamming(width).astype(np.float32)
-    power = np.empty((len(windows), bins or n_fft // 2 + 1), np.float32)
-    padded = np.zeros((min(len(windows), 64), n_fft), np.float32)  # a few frames at a time stay in the cache
-    for first in range(0, len(windows), len(padded)):
-        part = windows[first : first + len(padded)]
-        np.multiply(_centred(part), taper, out=padded[: len(part), :width])
-        np.abs(scipy.fft.rfft(padded[: len(part)])[:, :bins], out=power[first : first + len(part)])
-    return np.square(power, out=power)
+    if width > n_fft or (bins := bins or n_fft // 2 + 1) > n_fft // 2 + 1:
+        raise ValueError(f"an FFT of {n_fft} points holds neither a longer window nor over {n_fft // 2 + 1} bins")
+    power = np.empty((-(-len(samples) // hop), bins), np.float32)
+    for rows, frames in _batches(samples, np.hamming(width).astype(np.float32), n_fft, hop):
+        _squared_magnitudes(scipy.fft.rfft(frames), power[rows])
+    return power
 
 
 def frame_power(samples: Floats) -> Floats:
     """Return the mean power of each 25 ms frame."""
-
-    def power(stretch: Floats) -> Floats:
-        frames = _centred(_windows(stretch, 400))
-        return np.einsum("ij,ij->i", frames, frames) / 400
-
-    return blockwise(power, [samples], context=2)
+    power = np.empty(-(-len(samples) // HOP), np.float32)
+    for rows, frames in _batches(samples, np.ones(400, np.float32), 400, HOP):
+        power[rows] = np.einsum("ij,ij->i", frames, frames) / 400
+    return power
 
 
 def blockwise_parts(

@@ -11,7 +11,9 @@ import numpy as np
 import scipy.fft
 from numba import njit
 
+from washa import lanes
 from washa.core import Bools, Floats, InputError, Ints
+from washa.lanes import LANES
 from washa.signal.frames import FRAMES_PER_S, POWER_FLOOR, RATE, power_spectrum
 
 WIDTH = 512  # 32 ms
@@ -87,9 +89,10 @@ class Hough:
     def accumulator(self, cepstra: Floats, centre: int) -> Floats:
         """Return the mean vote for every line through the image around frame ``centre``, shape (slopes, periods)."""
         image, shifts = self._padded(cepstra)
-        votes = np.empty((len(shifts), cepstra.shape[1]), np.float32)
-        _vote(image, centre, shifts, votes)
-        return votes / self.window
+        centre = range(len(cepstra))[centre]  # the kernel checks no bounds
+        votes = np.empty((len(shifts), cepstra.shape[1] + LANES), np.float32)
+        _vote(image[centre : centre + self.window], shifts, votes)
+        return votes[:, :-LANES] / self.window
 
     def lines(self, samples: Floats) -> Floats:
         """Return each frame's best line as F0 in Hz, Δlog F0 per frame, and its mean vote; shape (frames, 3)."""
@@ -117,19 +120,33 @@ class Hough:
         half = self.window // 2
         shifts = np.rint(np.outer(self.slopes / self.cell, np.arange(-half, half + 1))).astype(np.int64)
         margin = shifts.max()
-        return np.pad(cepstra, ((half, half), (margin, margin))), shifts + margin
+        image = np.zeros((len(cepstra) + 2 * half, cepstra.shape[1] + 2 * margin + LANES), np.float32)
+        image[half : half + len(cepstra), margin : margin + cepstra.shape[1]] = cepstra
+        return image, shifts + margin
 
 
-@njit(cache=True, fastmath=True)
-def _vote(image: Floats, centre: int, shifts: Ints, votes: Floats) -> None:
-    """Sum the image along every line. For one slope that is a sum of shifted rows."""
-    n_slopes, n_periods = votes.shape
-    votes[:] = 0
-    for slope in range(n_slopes):
-        for step in range(shifts.shape[1]):
-            shift = np.uint64(shifts[slope, step])  # unsigned, so that numba vectorises the loop
-            for period in range(n_periods):
-                votes[slope, period] += image[centre + step, shift + np.uint64(period)]
+@njit(cache=True, inline="always")
+def _vote(window: Floats, shifts: Ints, votes: Floats) -> None:
+    """Sum a window of the image along every line: for one slope, a sum of shifted rows.
+
+    The periods go `LANES` at a time, so the window and ``votes`` have that many columns to spare.
+    """
+    for slope in range(len(shifts)):
+        for period in range(0, votes.shape[1] - LANES, LANES):
+            total = lanes.full(0)
+            for row in range(len(window)):
+                total += lanes.load(window, row * window.shape[1] + shifts[slope, row] + period)
+            lanes.store(votes, slope * votes.shape[1] + period, total)
+
+
+@njit(cache=True, inline="always")
+def _argmax(values: Floats) -> int:
+    """Numba's own takes twice as long, looking for NaN."""
+    at, highest = 0, values[0]
+    for n in range(1, len(values)):
+        if values[n] > highest:
+            at, highest = n, values[n]
+    return at
 
 
 @njit(cache=True)
@@ -146,17 +163,17 @@ def _best_lines(image: Floats, shifts: Ints, n_periods: int) -> Floats:
     """Return the column, row and height of each frame's accumulator peak."""
     n_slopes, window = shifts.shape
     best = np.empty((len(image) - window + 1, 3))
-    votes, top = np.empty((n_slopes, n_periods), np.float32), np.empty(n_periods, np.float32)
+    votes, top = np.empty((n_slopes, n_periods + LANES), np.float32), np.empty(n_periods + LANES, np.float32)
     for centre in range(len(best)):
-        _vote(image, centre, shifts, votes)
-        for period in range(n_periods):
-            top[period] = votes[0, period]
-        for slope in range(1, n_slopes):
-            for period in range(n_periods):
-                top[period] = max(top[period], votes[slope, period])
-        column = int(np.argmax(top))
-        row = int(np.argmax(votes[:, column]))
-        best[centre, 0] = _summit(votes[row], column)
+        _vote(image[centre : centre + window], shifts, votes)
+        for period in range(0, n_periods, LANES):
+            highest = lanes.load(votes, period)
+            for slope in range(1, n_slopes):
+                highest = lanes.maximum(highest, lanes.load(votes[slope], period))
+            lanes.store(top, period, highest)
+        column = _argmax(top[:n_periods])
+        row = _argmax(votes[:, column])
+        best[centre, 0] = _summit(votes[row, :n_periods], column)
         best[centre, 1] = _summit(votes[:, column], row)
         best[centre, 2] = top[column]
     return best
