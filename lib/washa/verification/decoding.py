@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
+from washa import lanes
 from washa.core import Floats, Ints
+from washa.lanes import LANES
 from washa.verification.network import Network
 
-IMPOSSIBLE = -1e30  # finite, so that the kernel may assume there is no infinity
-_LANES = 128  # searches that run side by side: enough to vectorise, few enough to stay in the cache
+IMPOSSIBLE = -1e30  # the score of a state that no path has reached
 
 
 def best_scores(network: Network, spectral: Floats, prosodic: Floats, weights: Sequence[float]) -> Floats:
@@ -18,20 +19,14 @@ def best_scores(network: Network, spectral: Floats, prosodic: Floats, weights: S
     ``spectral`` and ``prosodic`` are log b(O), shape (frames, mixtures, models). With too few frames for any path the
     score is -inf.
     """
-    n_frames, _, n_models = spectral.shape
-    step = max(1, _LANES // n_models)
-    ends = [
-        _search(network, spectral, prosodic, weights[first : first + step], rows=2)[n_frames % 2, len(network) - 1]
-        for first in range(0, len(weights), step)
-    ]
-    scores = np.concatenate(ends, dtype=np.float64).reshape(len(weights), n_models)
+    scores = _search(network, spectral, prosodic, weights, np.empty((0, 0), np.float32)).astype(np.float64)
     return np.where(scores > IMPOSSIBLE / 2, scores, -np.inf)
 
 
 def best_path(network: Network, spectral: Floats, prosodic: Floats, weight: float) -> Ints | None:
     """Return one model's state at each frame, from log b(O) of shape (frames, mixtures), or None if no path fits."""
-    lattice = _search(network, spectral[..., None], prosodic[..., None], [weight], rows=len(spectral) + 1)[..., 0]
-    if lattice[-1, len(network) - 1] < IMPOSSIBLE / 2:
+    lattice = np.empty((len(spectral), len(network) + len(network.offsets) - 1), np.float32)
+    if _search(network, spectral[..., None], prosodic[..., None], [weight], lattice).item() < IMPOSSIBLE / 2:
         return None
     return _trace(lattice, *_arcs(network))
 
@@ -47,32 +42,35 @@ def _arcs(network: Network) -> tuple[Floats, Floats, Ints, Ints, Ints]:
     return np.log(network.stay).astype(np.float32), leave, network.source, network.members, network.offsets
 
 
-def _search(network: Network, spectral: Floats, prosodic: Floats, weights: Sequence[float], *, rows: int) -> Floats:
-    """Run the forward pass, and return the last ``rows`` rows of its lattice: (rows, nodes, weights × models)."""
-    arcs, n_lanes = _arcs(network), len(weights) * spectral.shape[2]
-    width = n_lanes if n_lanes < 8 else -(-n_lanes // 32) * 32  # the kernel vectorises whole runs of 32 only
-    lattice = np.full((rows, len(arcs[1]), width), IMPOSSIBLE, np.float32)
+def _search(network: Network, spectral: Floats, prosodic: Floats, weights: Sequence[float], lattice: Floats) -> Floats:
+    """Run one search for each weight and model, `LANES` side by side, and return their scores: (weights, models)."""
     spectral, prosodic = np.ascontiguousarray(spectral, np.float32), np.ascontiguousarray(prosodic, np.float32)
-    _forward(lattice, spectral, prosodic, np.array(weights, np.float32), network.spectral, network.prosodic, *arcs)
-    return lattice[:, :, :n_lanes]
+    arcs, n_models = _arcs(network), spectral.shape[2]
+    weight = np.repeat(weights, n_models).astype(np.float32)
+    model = np.tile(np.arange(n_models, dtype=np.uint64), len(weights))
+    scores = [
+        _forward(lattice, spectral, prosodic, weight[part], model[part], network.spectral, network.prosodic, *arcs)
+        for part in (slice(first, first + LANES) for first in range(0, len(model), LANES))
+    ]
+    return np.concatenate(scores).reshape(len(weights), n_models)
 
 
-@njit(cache=True, fastmath=True)
-def _weigh(densities: Floats, weights: Floats, weighted: Floats) -> None:
-    """Lay one frame's (mixtures, models) log densities out by lane, each times its lane's stream weight."""
-    n_mixtures, n_models = densities.shape
-    for mixture in range(n_mixtures):
-        for w in range(len(weights)):
-            for m in range(n_models):
-                weighted[mixture, np.uint64(w * n_models + m)] = weights[w] * densities[mixture, m]
+@njit(cache=True, inline="always")
+def _weigh(densities: Floats, weight: Floats, model: Ints, weighted: Floats) -> None:
+    """Give each lane its model's (mixtures, models) log densities, times its stream weight."""
+    for lane in range(len(model)):
+        own, column = weight[lane], model[lane]
+        for mixture in range(len(densities)):
+            weighted[mixture, lane] = own * densities[mixture, column]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _forward(
     lattice: Floats,
     spectral: Floats,
     prosodic: Floats,
-    weights: Floats,
+    weight: Floats,
+    model: Ints,
     spectral_of: Ints,
     prosodic_of: Ints,
     stay: Floats,
@@ -80,35 +78,35 @@ def _forward(
     source: Ints,
     members: Ints,
     offsets: Ints,
-) -> None:
-    n_states, n_lanes, spectral_weights = len(stay), lattice.shape[2], np.float32(1) - weights
-    on_spectrum = np.zeros((spectral.shape[1], n_lanes), np.float32)
-    on_pitch = np.zeros((prosodic.shape[1], n_lanes), np.float32)
-    gathered = np.empty(n_lanes, np.float32)
+) -> Floats:
+    """Return each lane's score. If ``lattice`` has rows, they get the first lane's best score at each node."""
+    n_states, spectral_weight = len(stay), np.float32(1) - weight
+    best = np.full((len(leave), LANES), IMPOSSIBLE, np.float32)
+    on_spectrum = np.zeros((spectral.shape[1], LANES), np.float32)
+    on_pitch = np.zeros((prosodic.shape[1], LANES), np.float32)
     for t in range(len(spectral)):
-        before, now = lattice[t % len(lattice)], lattice[(t + 1) % len(lattice)]
-        _weigh(spectral[t], spectral_weights, on_spectrum)
-        _weigh(prosodic[t], weights, on_pitch)
+        _weigh(spectral[t], spectral_weight, model, on_spectrum)
+        _weigh(prosodic[t], weight, model, on_pitch)
         for junction in range(len(offsets) - 1):
-            gathered[:] = 0 if t == 0 and junction == 0 else IMPOSSIBLE
+            gathered = lanes.full(0 if t == 0 and junction == 0 else IMPOSSIBLE)
             for member in range(offsets[junction], offsets[junction + 1]):
                 state = members[member]
-                cost = leave[state]
-                for lane in range(n_lanes):
-                    gathered[lane] = max(gathered[lane], before[state, lane] + cost)
-            for lane in range(n_lanes):
-                before[n_states + junction, lane] = gathered[lane]
-        for state in range(n_states):
-            node, s, p = source[state], spectral_of[state], prosodic_of[state]
-            staying, entering = stay[state], leave[node]
-            for lane in range(n_lanes):
-                best = max(before[state, lane] + staying, before[node, lane] + entering)
-                now[state, lane] = best + (on_spectrum[s, lane] + on_pitch[p, lane])  # eq. 1
+                gathered = lanes.maximum(gathered, lanes.load(best, state * LANES) + leave[state])
+            lanes.store(best, (n_states + junction) * LANES, gathered)
+        if len(lattice):
+            for node in range(len(best)):
+                lattice[t, node] = best[node, 0]
+        for state in range(n_states - 1, -1, -1):  # backwards, so that a state's source still holds the frame before
+            staying = lanes.load(best, state * LANES) + stay[state]
+            entering = lanes.load(best, source[state] * LANES) + leave[source[state]]
+            s, p = lanes.load(on_spectrum, spectral_of[state] * LANES), lanes.load(on_pitch, prosodic_of[state] * LANES)
+            lanes.store(best, state * LANES, lanes.maximum(staying, entering) + (s + p))  # eq. 1
+    return best[n_states - 1, : len(model)].copy()
 
 
 @njit(cache=True)
 def _trace(lattice: Floats, stay: Floats, leave: Floats, source: Ints, members: Ints, offsets: Ints) -> Ints:
-    path, state = np.empty(len(lattice) - 1, np.int64), len(stay) - 1
+    path, state = np.empty(len(lattice), np.int64), len(stay) - 1
     for t in range(len(path) - 1, -1, -1):
         path[t], node, before = state, source[state], lattice[t]
         if t > 0 and before[node] + leave[node] > before[state] + stay[state]:
