@@ -1,5 +1,6 @@
 """Recipes for audio. They hold no samples, so they are cheap to send to a worker."""
 
+import copy
 import functools
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,4 +67,9 @@ class Synthesized:
     accents: str | None = None
 
     def render(self) -> Speech:
-        return speak(self.voice, self.digits, accents=self.accents, rng=rng_for(self.identity))
+        return copy.deepcopy(_spoken(self))
+
+
+@functools.lru_cache(maxsize=500)  # the whole demo corpus, which an experiment hears again at each SNR
+def _spoken(source: Synthesized) -> Speech:
+    return speak(source.voice, source.digits, accents=source.accents, rng=rng_for(source.identity))
