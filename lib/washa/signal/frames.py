@@ -46,7 +46,7 @@ def _squared_magnitudes(spectra: NDArray[np.complex64], power: Floats) -> None:
 
 def _batches(samples: Floats, taper: Floats, length: int, hop: int) -> Iterator[tuple[slice, Floats]]:
     """Yield the frames, padded with zeros to ``length``, and their places; a few at a time, to stay in the cache."""
-    samples, count = np.require(samples, np.float32, "CW"), -(-len(samples) // hop)
+    samples, count = np.require(samples, np.float32, ["C", "W"]), -(-len(samples) // hop)
     room = np.zeros((min(count, _BATCH), length), np.float32)
     for first in range(0, count, _BATCH):
         _cut(samples, first * hop, hop, taper, frames := room[: count - first])
@@ -55,7 +55,8 @@ def _batches(samples: Floats, taper: Floats, length: int, hop: int) -> Iterator[
 
 def power_spectrum(samples: Floats, *, width: int, n_fft: int, bins: int | None = None, hop: int = HOP) -> Floats:
     """Return the power spectrum of Hamming-windowed frames, or its lowest ``bins``; shape (frames, bins)."""
-    if width > n_fft or (bins := bins or n_fft // 2 + 1) > n_fft // 2 + 1:
+    bins = bins or n_fft // 2 + 1
+    if width > n_fft or bins > n_fft // 2 + 1:  # the kernels check no bounds
         raise ValueError(f"an FFT of {n_fft} points holds neither a longer window nor over {n_fft // 2 + 1} bins")
     power = np.empty((-(-len(samples) // hop), bins), np.float32)
     for rows, frames in _batches(samples, np.hamming(width).astype(np.float32), n_fft, hop):
