@@ -26,7 +26,7 @@ LAYERS = [
     {"api"},
     {"experiments"},
     {"report", "models.recipes", "runner"},
-    {"sweeps"},
+    {"sweeps", "lab"},
     {"cli"},
     {"__main__", "__init__"},
 ]

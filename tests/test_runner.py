@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from conftest import ROOT
-from washa import runner, sweeps
+from washa import lab, sweeps
 from washa.core import InputError
 from washa.parameters import convert, find_notebooks, resolve
 
@@ -134,10 +134,10 @@ def test_the_example_sweep_is_valid():
 
 
 def test_lab_copies_never_replace_a_readers_edits(tmp_path):
-    runner.copy_notebooks(tmp_path)
+    lab.copy_notebooks(tmp_path)
     (tmp_path / "00_start.ipynb").write_text("my edits")
     (tmp_path / "01_f0_extraction.ipynb").unlink()
-    runner.copy_notebooks(tmp_path)
+    lab.copy_notebooks(tmp_path)
     assert (tmp_path / "00_start.ipynb").read_text() == "my edits"
     assert len(list(tmp_path.iterdir())) == 9
 

@@ -81,10 +81,10 @@ def run(
 @click.argument("arguments", nargs=-1, metavar="[DIR] [JUPYTER OPTIONS]")
 def lab(arguments: tuple[str, ...]) -> None:
     """Open copies of the notebooks in JupyterLab. A copy that exists is never overwritten."""
-    from washa import runner
+    from washa.lab import open_lab
 
     named = bool(arguments) and not arguments[0].startswith("-")
-    runner.open_lab(Path(arguments[0] if named else "washa-notebooks"), arguments[named:])
+    open_lab(Path(arguments[0] if named else "washa-notebooks"), arguments[named:])
 
 
 @washa.command(epilog=example("washa fetch arabic-digits arctic-pitch"))

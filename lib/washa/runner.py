@@ -1,4 +1,4 @@
-"""Running notebooks through papermill into a folder that can be resumed, and opening them in JupyterLab."""
+"""Running notebooks through papermill into a folder that can be resumed."""
 
 import csv
 import hashlib
@@ -26,7 +26,7 @@ from washa.core import InputError
 from washa.data.files import make_folder, read_text, write_text
 from washa.data.tables import write_table
 from washa.experiments.claims import COLUMNS
-from washa.parameters import Notebook, Written, find_notebooks, packaged_notebooks, resolve
+from washa.parameters import Notebook, Written, find_notebooks, resolve
 
 
 class Outcome(NamedTuple):
@@ -167,19 +167,3 @@ def _summary(claims: list[dict[str, str]], out: Path, *, demo: bool) -> str:
     if demo:
         lines.append("That was synthesized speech, which decides nothing. For real speech: washa run --data open")
     return "\n".join(lines)
-
-
-def copy_notebooks(folder: Path) -> None:
-    """Put a copy of each notebook into a folder, unless it has one."""
-    for path in packaged_notebooks():
-        if not (folder / path.name).exists():
-            write_text(folder / path.name, read_text(path))
-
-
-def open_lab(folder: Path, options: Sequence[str]) -> None:
-    """Run JupyterLab on copies of the notebooks, with this Python as the only kernel."""
-    from jupyterlab.labapp import LabApp
-
-    copy_notebooks(folder)
-    own_kernel = "--ServerApp.kernel_spec_manager_class=washa.runner.OwnKernelSpecs"
-    LabApp.launch_instance([f"--ServerApp.root_dir={folder.absolute()}", own_kernel, *options])
