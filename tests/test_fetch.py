@@ -4,8 +4,10 @@ import copy
 import http.server
 import io
 import tarfile
+import textwrap
 from urllib.parse import unquote
 
+import nbformat
 import numpy as np
 import pytest
 import soundfile
@@ -64,6 +66,20 @@ SERVED = {
     ),
     "613968e3b0b789fc33936fb5eba1973176ba7d11.tar.gz": archive("s", {"WAVE/SPEAKER0001/000010011.WAV": WAV}),
     **{
+        f"{commit}.tar.gz": archive("top", dict.fromkeys(names, FLAC if names[0].endswith("flac") else WAV))
+        for commit, *names in [
+            ("8ae4317b1", "data/speech_commands_v0.01/up/0a7c2a8d_nohash_0.wav", "data/other/up/01bb6a2a_nohash_0.wav"),
+            ("319f37f45", "mini_speech_commands/up/0a7c2a8d_nohash_0.wav"),
+            ("5209a4761", "data/bed/0a7c2a8d_nohash_0.wav"),
+            ("ceb7d24ec", "recipe/audio/zero/0a7c2a8d_nohash_1.wav"),
+            ("fae077bee", "MLTK_keyworkSpotting/dataset/no/e5e54cee_nohash_0.wav"),
+            ("3a24390ca", "LibriSpeech/dev-clean/84/1/84-1-0014.flac", "LibriSpeech/dev-clean/84/1/84-1-0015.flac"),
+            ("a3082639d", "test-other/LibriSpeech/test-other/367/1/367-1-0000.flac"),
+            ("3368d4addf", "dev-other/116/1/116-1-0000.flac"),
+            ("9fed782ea", "CremaTest/1001_DFA_DIS_XX.wav"),
+        ]
+    },
+    **{
         f"{s}/{s}_ref_gci.tar.gz": archive(f"{s}_ref_gci", {f"arctic_a{n:04}.pm": MARKS for n in range(1, 22)})
         for s in ("bdl", "slt")
     },
@@ -87,6 +103,9 @@ EXPECTED = {
     "an4": (1, "wav/an4_clstk/fash/an251-fash-b.wav"),
     "ami-excerpts": (28, "trn00.rttm"),
     "speechocean762": (1, "SPEAKER0001/000010011.WAV"),
+    "speech-commands": (4, "0a7c2a8d/zero_1.wav"),
+    "librispeech-more": (3, "84/1/84-1-0014.flac"),
+    "crema-d": (1, "1001/DFA_DIS_XX.wav"),
     "music": (6, "brahms.ogg"),
     "conversations": (6, "akthc.rttm"),
 }
@@ -158,6 +177,24 @@ def test_nothing_partial_or_wrong_counts_as_fetched(entries, monkeypatch, washa,
     status, _, message = washa("fetch", name)
     assert (status, cause in message) == (3, True), message
     assert not list(manifest.download_folder().iterdir())
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_notebooks_download_is_announced_on_the_terminal(entries, monkeypatch, washa, tmp_path, jobs):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # or the kernel would not listen to its worker processes
+    code = f"""
+        import sys
+        from washa import compute
+        from washa.data.fetch import locate
+        print("a warning that stays in the notebook", file=sys.stderr)
+        compute.parallel_map(locate, [("an4",)] * 2, what="", jobs={jobs})
+    """
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    cells = [nbformat.v4.new_code_cell(textwrap.dedent(code))]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), tmp_path / "91_real.ipynb")
+    message = washa("run", tmp_path / "91_real.ipynb", "--out", tmp_path / "out")[2]
+    assert message.startswith(f"Downloading an4 ({entries['an4']['download']})")
+    assert "a warning" not in message
 
 
 def test_an_unknown_corpus_gets_a_suggestion(refused):

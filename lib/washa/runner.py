@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import itertools
 import json
 import logging
@@ -20,9 +21,11 @@ import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
+from tqdm import tqdm
 
 from washa.compute import library_versions, package_digest
 from washa.core import InputError
+from washa.data.fetch import ANNOUNCEMENT
 from washa.data.files import make_folder, read_text, write_text
 from washa.data.tables import write_table
 from washa.experiments.claims import COLUMNS
@@ -56,6 +59,16 @@ class _OwnKernel(AsyncKernelManager):
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         # What cells print is kept in the notebook. The process's own stream holds only the noise of shutting down.
         await super().start_kernel(**options, stderr=subprocess.DEVNULL)
+
+
+class _Downloads(io.TextIOBase):
+    """Takes a notebook's messages, and shows those of downloads, during which a run would look stuck."""
+
+    def write(self, text: str) -> int:
+        for line in text.splitlines():
+            if line.startswith(ANNOUNCEMENT):
+                tqdm.write(line, file=sys.stderr)
+        return len(text)
 
 
 def new_folder() -> Path:
@@ -137,7 +150,7 @@ def _execute(notebook: Notebook, parameters: dict[str, Any], executed: Path) -> 
         papermill.execute_notebook(
             notebook.path, executed, given, kernel_name="python3", kernel_manager_class=_OwnKernel,
             progress_bar=sys.stderr.isatty() and {"desc": notebook.name, "leave": False},
-            request_save_on_cell_execute=False,
+            request_save_on_cell_execute=False, stderr_file=_Downloads(),
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         if error.ename == "InputError":

@@ -13,6 +13,8 @@ import pooch
 from washa.data import manifest
 from washa.data.derived import DERIVATIONS
 
+ANNOUNCEMENT = "Downloading "  #: how the line begins that `washa run` passes on from a notebook to the terminal
+
 
 class FetchError(RuntimeError):
     """A corpus could not be downloaded."""
@@ -32,7 +34,7 @@ def locate(name: str) -> Path:
 def _fetch(name: str) -> Path:
     entry, target = manifest.entry(name), manifest.download_folder() / name
     target.parent.mkdir(parents=True, exist_ok=True)
-    print(f"Downloading {name} ({entry['download']}). Licence: {entry['licence']}.", file=sys.stderr)
+    print(f"{ANNOUNCEMENT}{name} ({entry['download']}). Licence: {entry['licence']}.", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".fetching-") as scratch:
         folder = Path(scratch, name)
         for source in entry["sources"]:
