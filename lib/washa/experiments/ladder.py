@@ -77,8 +77,7 @@ class Prepared(NamedTuple):
     """A discussion cut at its true speaker changes."""
 
     truth: Turns
-    turns: list[Floats]
-    turns_with_own_means: list[Floats]
+    turns: dict[bool, list[Floats]]  #: by whether the cepstral mean is per turn
     quiet: Floats  #: each turn's mean cepstrum over its quietest 5% of frames
 
 
@@ -89,8 +88,8 @@ def _prepare(discussion: Discussion) -> Prepared:
         raise InputError(f"{discussion.name}: has no turn of a second or more")
     features, power, spans = analysed[:, :-1], analysed[:, -1], truth.spans(len(analysed))
     quiet = [features[a:b][power[a:b] <= np.percentile(power[a:b], 5), :N_CEPSTRA].mean(axis=0) for a, b in spans]
-    cuts = [cut_turns(features, spans, power > POWER_FLOOR, mean_per_turn=own) for own in (False, True)]
-    return Prepared(truth, cuts[0], cuts[1], np.array(quiet))
+    turns = {own: cut_turns(features, spans, power > POWER_FLOOR, mean_per_turn=own) for own in (False, True)}
+    return Prepared(truth, turns, np.array(quiet))
 
 
 class Scored(NamedTuple):
@@ -118,23 +117,23 @@ def score_discussion(discussion: Discussion, anchors: Readers) -> Scored:
     """Score each turn against each anchor, in every way that the ladder needs."""
     prepared = _prepare(discussion)
     scores = {
-        (training, own): mean_scores(prepared[1 + own], anchor_bank(anchors, training).models)  # type: ignore[arg-type]
+        (training, own): mean_scores(prepared.turns[own], anchor_bank(anchors, training).models)
         for training, own in _SCORED
     }
-    return Scored(prepared.truth, scores, prepared.quiet, turn_moments(prepared.turns))
+    return Scored(prepared.truth, scores, prepared.quiet, turn_moments(prepared.turns[False]))
+
+
+Chair = tuple[float, int]  #: a threshold and a number of passes
 
 
 @cached
-def chair_labels(discussion: Discussion, thresholds: tuple[float, ...]) -> dict[tuple[float | None, int], Bools]:
-    """Return the turns taken for the chair's, by threshold and number of passes."""
-    truth, turns, *_ = _prepare(discussion)
+def _chair_labels(discussion: Discussion, chairs: tuple[Chair, ...]) -> dict[Chair, Bools]:
+    """Return the turns taken for the chair's under each of some settings."""
+    prepared = _prepare(discussion)
+    turns, speakers = prepared.turns[False], len(prepared.truth.speakers)
     detector = ChairDetector(turns, turns[0], np.arange(len(turns)) == 0)
     return {
-        (threshold, passes): find_chair(
-            detector, len(truth.speakers), Indexer(threshold=threshold, chair_passes=passes)
-        )
-        for threshold in thresholds
-        for passes in (1, 2)
+        (t, passes): find_chair(detector, speakers, Indexer(threshold=t, chair_passes=passes)) for t, passes in chairs
     }
 
 
@@ -143,9 +142,12 @@ def _clusters(
     discussion: Discussion, anchors: Readers, indexers: tuple[Indexer, ...], thresholds: tuple[float, ...]
 ) -> list[Ints]:
     scored, found, done = score_discussion(discussion, anchors), [], {}
-    chairs = chair_labels(discussion, thresholds) if any(i.threshold is not None for i in indexers) else {}
+    asked = [(i.threshold, i.chair_passes) for i in indexers if i.threshold is not None]
+    # With the whole grid, so that all sweeps within it share one cached result.
+    chairs = tuple(dict.fromkeys([*itertools.product(thresholds, (1, 2)), *asked]))
+    labels, nobody = _chair_labels(discussion, chairs) if asked else {}, np.zeros(len(scored.truth), bool)
     for indexer in indexers:
-        is_chair = chairs.get((indexer.threshold, indexer.chair_passes), np.zeros(len(scored.truth), bool))
+        is_chair = nobody if indexer.threshold is None else labels[indexer.threshold, indexer.chair_passes]
         if (key := (is_chair.tobytes(), replace(indexer, threshold=None, chair_passes=2))) not in done:
             done[key] = cluster_turns(scored.of(indexer), is_chair, len(scored.truth.speakers), indexer)
         found.append(done[key])

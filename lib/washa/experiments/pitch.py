@@ -47,15 +47,22 @@ class Referenced:
     path: Path
 
     def render(self) -> Speech:
-        samples, labels = read_audio(self.path), self.path.with_suffix(".f0")
-        try:
-            time_s, f0_hz = np.loadtxt(read_text(labels).splitlines(), ndmin=2, usecols=(0, 1)).T
-        except InputError:
-            raise
-        except ValueError as error:
-            raise InputError(f"{labels}: each line must hold a time and an F0 ({error})") from error
+        samples, (time_s, f0_hz) = read_audio(self.path), _read_reference(self.path.with_suffix(".f0"))
         nearest = np.rint(np.interp(np.arange(-(-len(samples) // HOP)) / FRAMES_PER_S, time_s, np.arange(len(time_s))))
         return Speech(samples, f0_hz=f0_hz[nearest.astype(int)])
+
+
+def _read_reference(path: Path) -> tuple[Floats, Floats]:
+    lines = read_text(path).splitlines()
+    if not any(line.partition("#")[0].strip() for line in lines):
+        raise InputError(f"{path}: holds no F0")
+    try:
+        time_s, f0_hz = np.loadtxt(lines, ndmin=2, usecols=(0, 1)).T
+    except ValueError as error:
+        raise InputError(f"{path}: each line must hold a time and an F0 ({error})") from error
+    if not np.isfinite([time_s, f0_hz]).all() or (np.diff(time_s) < 0).any():
+        raise InputError(f"{path}: the times must be in order, and every F0 a number (0 where unvoiced)")
+    return time_s, f0_hz
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ def load_pitch_corpus(data: str = "demo", *, table: str = "", parts: Sequence[st
     if table:
         listed = [(row["speaker"], row.file().absolute()) for row in read_table(Path(table), ["path", "speaker"])]
         for _, path in listed:
-            read_text(path.with_suffix(".f0"))
+            _read_reference(path.with_suffix(".f0"))  # before any work is done
         digest = manifest.file_digest([Path(table), *(f for _, p in listed for f in (p, p.with_suffix(".f0")))])
         name, data = Path(table).name, "own"
     elif manifest.check_kind(data) == "demo":
