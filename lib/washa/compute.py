@@ -14,7 +14,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from washa.core import InputError
-from washa.data.files import BUNDLE, PACKAGE, cache_folder, replacing
+from washa.data.files import BUNDLE, PACKAGE, cache_folder, write_bytes
 from washa.progress import progress
 
 P = ParamSpec("P")
@@ -58,8 +58,7 @@ def cached(step: Callable[P, T]) -> Callable[P, T]:
         except (FileNotFoundError, EOFError, pickle.UnpicklingError):
             pass
         result = _task(functools.partial(step, *args, **kwargs), ())
-        with replacing(path) as draft:
-            draft.write_bytes(pickle.dumps(result))
+        write_bytes(path, pickle.dumps(result))
         return result
 
     return lookup

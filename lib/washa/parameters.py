@@ -10,6 +10,7 @@ from typing import Any
 
 from washa.core import InputError, unknown
 from washa.data.files import BUNDLE, read_text
+from washa.data.manifest import check_kind
 
 Written = str | list[str]  #: a value as a user wrote it
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -96,8 +97,7 @@ def resolve(notebooks: Sequence[Notebook], values: Mapping[str, Written]) -> dic
     for name in values:
         if name not in declared:
             raise unknown("parameter in these notebooks named", name, declared)
-    if values.get("data", "demo") not in ("demo", "open"):
-        raise unknown("kind of data", str(values["data"]), ["demo", "open"])
+    check_kind(str(values.get("data", "demo")))
     return {
         notebook.name: {
             name: convert(name, values[name], kind) if name in values else notebook.defaults[name]

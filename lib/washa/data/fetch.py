@@ -12,6 +12,7 @@ import pooch
 
 from washa.data import manifest
 from washa.data.derived import DERIVATIONS
+from washa.data.files import write_bytes
 
 ANNOUNCEMENT = "Downloading "  #: how the line begins that `washa run` passes on from a notebook to the terminal
 
@@ -56,7 +57,7 @@ def _collect(source: dict[str, Any], folder: Path, scratch: Path) -> None:
     for item in source.get("each", "_").split():
         download = _download(source["url"].format(item), source.get("sha256"), scratch)
         if "take" not in source:
-            _place(folder / source["to"].format(item), download.read_bytes())
+            write_bytes(folder / source["to"].format(item), download.read_bytes())
             continue
         try:
             with tarfile.open(download, "r|gz") as archive:
@@ -64,7 +65,7 @@ def _collect(source: dict[str, Any], folder: Path, scratch: Path) -> None:
                     for pattern, name in source["take"].items():
                         match = re.fullmatch(f"[^/]+/{pattern}", member.name)
                         if match and ".." not in member.name and (content := archive.extractfile(member)):
-                            _place(folder / match.expand(name), content.read())
+                            write_bytes(folder / match.expand(name), content.read())
                             break
         except (tarfile.TarError, EOFError) as error:
             raise FetchError(f"{source['url']}: the archive is damaged ({error})") from error
@@ -81,8 +82,3 @@ def _download(url: str, sha256: str | None, scratch: Path) -> Path:
     except (OSError, ValueError) as error:
         cause = "its digest is wrong" if "hash" in str(error) else str(error).splitlines()[0]
         raise FetchError(f"{url}: the download failed: {cause}") from error
-
-
-def _place(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)

@@ -55,7 +55,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file, all of it or none."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text, all of it or none."""
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+    write_bytes(path, text.encode())

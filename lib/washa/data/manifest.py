@@ -11,9 +11,10 @@ import soundfile
 import yaml
 
 from washa.compute import cached
-from washa.core import InputError, choose
+from washa.core import InputError, choose, unknown
 from washa.data.files import BUNDLE, cache_folder
 
+_KINDS = ("demo", "open")
 _LOSSLESS = (".wav", ".flac")
 _CONTENT = (*_LOSSLESS, ".ogg", ".f0", ".rttm", ".transcription")
 
@@ -26,8 +27,8 @@ def manifest() -> dict[str, dict[str, Any]]:
 
 def check_kind(data: str) -> str:
     """Return ``data`` if it is a kind of data."""
-    if data not in ("demo", "open"):
-        raise InputError(f"data must be demo or open, not {data!r}")
+    if data not in _KINDS:
+        raise unknown("kind of data", data, _KINDS)
     return data
 
 

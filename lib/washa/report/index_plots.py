@@ -8,8 +8,7 @@ import pandas as pd
 from washa.core import Bools, Floats, Ints
 from washa.metrics import best_pairs, confusion
 from washa.report.colours import BLACK, GREY, look
-from washa.report.notebook import Plot
-from washa.report.plots import Results, canvas, draw_lines, log_axis, tidy
+from washa.report.plots import Plot, Results, canvas, draw_lines, log_axis, tidy
 from washa.turns import Turns
 
 

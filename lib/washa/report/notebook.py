@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,21 +14,15 @@ from matplotlib.figure import Figure
 
 from washa.compute import stop_workers
 from washa.core import Floats
-from washa.data.files import replacing, write_text
+from washa.data.files import write_bytes
 from washa.data.manifest import manifest
 from washa.data.tables import as_text
 from washa.experiments.claims import CLAIMS, COLUMNS
 from washa.metrics import Estimate
+from washa.report.plots import Plot
 from washa.signal.frames import RATE
 
 SYNTHESIZED = "synthesized speech, which supports no claim"
-
-
-class Plot(NamedTuple):
-    """A figure and the numbers behind it."""
-
-    figure: Figure
-    numbers: pd.DataFrame
 
 
 class Report:
@@ -49,7 +43,7 @@ class Report:
 
     def _write(self, folder: str, name: str, content: str | bytes) -> None:
         if path := self._path(folder, name):
-            write_text(path, content) if isinstance(content, str) else _write_bytes(path, content)
+            write_bytes(path, content.encode() if isinstance(content, str) else content)
 
     def _stamped(self, plot: Plot, data: str | None) -> Image:
         plot.figure.supxlabel(
@@ -126,11 +120,6 @@ class Report:
         stop_workers()
         if self.kind == "demo":
             say(f"This was {SYNTHESIZED}. For real speech: `washa run --data open`")
-
-
-def _write_bytes(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
 
 
 def _render(figure: Figure, kind: str) -> bytes:

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 
 from washa.core import Floats
 from washa.report.colours import BLACK, BLUE, VERMILION, look
-from washa.report.notebook import Plot
-from washa.report.plots import canvas
+from washa.report.plots import Plot, canvas
 from washa.signal.frames import FRAMES_PER_S, HOP, POWER_FLOOR, RATE, power_spectrum
 from washa.signal.hough import WIDTH, Hough, PitchTrack
 

@@ -1,7 +1,7 @@
 """The plots that every notebook uses: estimates with their intervals, as lines, dots or a table."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,15 @@ from matplotlib.ticker import NullFormatter
 
 from washa.metrics import Estimate
 from washa.report.colours import look
-from washa.report.notebook import Plot
 
 Results = Mapping[tuple[Any, Any], Estimate]  #: by series and by position
+
+
+class Plot(NamedTuple):
+    """A figure and the numbers behind it."""
+
+    figure: Figure
+    numbers: pd.DataFrame
 
 
 def canvas(

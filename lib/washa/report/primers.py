@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from washa.core import Floats, Ints
 from washa.mixtures import GMM
 from washa.report.colours import BLACK, BLUE, GREEN, GREY, ORANGE, PALETTE, PURPLE, VERMILION
-from washa.report.notebook import Plot
-from washa.report.plots import canvas
+from washa.report.plots import Plot, canvas
 from washa.signal.frames import RATE
 from washa.signal.mfcc import N_CEPSTRA, mel_energies, spectral_features, subtract_mean
 

@@ -9,8 +9,7 @@ from scipy.special import ndtri
 from washa.core import Bools, Floats
 from washa.metrics import det_curve, equal_error_rate
 from washa.report.colours import BLACK, BLUE, GREY, VERMILION, look
-from washa.report.notebook import Plot
-from washa.report.plots import canvas
+from washa.report.plots import Plot, canvas
 from washa.verification.weights import Round, combine
 
 
