@@ -23,7 +23,7 @@ class Examples(NamedTuple):
     meeting: Path
 
 
-def write_examples(folder: Path, *, enrolled: int = 2, others: int = 10) -> Examples:
+def write_examples(folder: Path) -> Examples:
     """Write phrases with their tables, one attempt to be verified, and a discussion."""
     corpus = demo_corpus(0)
     speakers = sum(corpus.groups.values(), ())
@@ -32,7 +32,7 @@ def write_examples(folder: Path, *, enrolled: int = 2, others: int = 10) -> Exam
         write_audio(folder / f"{name}.wav", add_noise(source.render().samples, 35, rng=rng_for(name)))
         return f"{name}.wav"
 
-    for table, people in (("enrolment", speakers[:enrolled]), ("background", speakers[enrolled : enrolled + others])):
+    for table, people in (("enrolment", speakers[:2]), ("background", speakers[2:12])):
         rows = [(write(u.name, u.source), u.speaker, "".join(u.words)) for u in corpus.select("train", people)]
         write_table(folder / f"{table}.csv", ["path", "speaker", "text"], rows)
     first = corpus.utterances[0]

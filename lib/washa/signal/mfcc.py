@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import scipy.fft
 
-from washa.core import Bools, Floats
+from washa.core import Floats
 from washa.signal.frames import POWER_FLOOR, RATE, frame_power, power_spectrum
 
 N_FFT = 512
@@ -50,8 +50,8 @@ def features_and_power(samples: Floats) -> Floats:
     return np.column_stack([spectral_features(samples), frame_power(samples)])
 
 
-def subtract_mean(features: Floats, *, over: Bools | slice = slice(None)) -> Floats:
-    """Remove from the static cepstra their mean ``over`` some frames, and with it any fixed channel."""
+def subtract_mean(features: Floats) -> Floats:
+    """Remove from the static cepstra their mean, and with it any fixed channel."""
     centred = features.copy()
-    centred[:, :N_CEPSTRA] -= features[over, :N_CEPSTRA].mean(axis=0, dtype=np.float64)
+    centred[:, :N_CEPSTRA] -= features[:, :N_CEPSTRA].mean(axis=0, dtype=np.float64)
     return centred

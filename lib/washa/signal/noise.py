@@ -47,10 +47,10 @@ def babble(voices: Sequence[Floats], length: int, *, rng: Generator, talkers: in
     return np.sum([_stretch(voice, length, rng) / (voice.std() + 1e-9) for voice in chosen], axis=0)
 
 
-def microphone_response(*, rng: Generator, spread_db: float = 5.0) -> Floats:
-    """Return a random microphone: a smooth curve through gains that differ by about ``spread_db``."""
+def microphone_response(*, rng: Generator) -> Floats:
+    """Return a random microphone: a smooth curve through gains that differ by about 5 dB."""
     octaves = np.log2(np.maximum(np.fft.rfftfreq(256, 1 / RATE), 62.5) / 62.5)
-    gain_db = np.interp(octaves, np.arange(8), rng.normal(0, spread_db, 8))
+    gain_db = np.interp(octaves, np.arange(8), rng.normal(0, 5, 8))
     return _response(10 ** (gain_db / 20))
 
 
