@@ -17,16 +17,19 @@ from washa.signal.frames import RATE
 LIMIT_S = 24 * 3600
 PHRASE_LIMIT_S = 60  # forward-backward takes time in the cube of a phrase's length
 _BLOCK = 1 << 18  # samples a channel
+_OPTIONS = {
+    "protocol_whitelist": "none",  # a playlist must not pull in other files or addresses
+    "max_size": "65536",  # bytes in a WAV packet; with FFmpeg's small ones most of the time goes on Python's calls
+}
 
 
 def read_blocks(path: Path, *, limit_s: float = LIMIT_S) -> Iterator[Floats]:
     """Decode a file's first sound track in blocks of float32, so that memory does not grow with its length."""
     try:
-        # From an open file, because FFmpeg takes `meeting:1.m4a` for a protocol; and with none allowed, so that a
-        # playlist cannot pull in other files or addresses.
+        # From an open file, because FFmpeg takes `meeting:1.m4a` for a protocol.
         with (
             path.open("rb") as file,
-            av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as source,
+            av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as source,
         ):
             if not source.streams.audio:
                 raise InputError(f"{path}: has no sound track")
