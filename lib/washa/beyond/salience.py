@@ -72,22 +72,25 @@ def spectral_maps(samples: Floats) -> Floats:
     return maps
 
 
-def harmonic_stack(maps: Floats) -> Floats:
-    """Read the maps at each candidate's multiples; shape (INPUTS, steps × candidates)."""
+def harmonic_stack(maps: Floats, room: Floats | None = None) -> Floats:
+    """Read the maps at each candidate's multiples; shape (INPUTS, steps × candidates), in ``room`` if given."""
     count = len(CANDIDATES_HZ)
-    stacked = np.empty((INPUTS, maps.shape[1], count), np.float32)
+    stacked = np.ndarray((INPUTS, maps.shape[1], count), np.float32, room)
     for number, shift in enumerate(_SHIFTS):
         stacked[3 * number : 3 * number + 3] = maps[:, :, shift : shift + count]
     stacked[-1] = np.linspace(-1, 1, count)
     return stacked.reshape(INPUTS, -1)
 
 
-def _forward(network: Network, x: Floats) -> Floats:
-    """Return ``network.forward(x)`` without its copies, which with layers this thin cost more than the products."""
+def _forward(network: Network, x: Floats, rooms: Floats) -> Floats:
+    """Return ``network.forward(x)`` without its copies, which with layers this thin cost more than the products.
+
+    The layers take turns in two ``rooms``. ``x`` may lie in the first.
+    """
     for number, (taps, weight, bias) in enumerate(zip(network.taps, network.weights, network.biases, strict=True), 1):
         reach = max(taps)
         places = np.add.outer(np.add(taps, reach), x.shape[1] * np.arange(len(x))).ravel()
-        y = np.empty((len(weight), x.shape[1] - 2 * reach), np.float32)
+        y = np.ndarray((len(weight), x.shape[1] - 2 * reach), np.float32, rooms[number % 2])
         _layer(np.hstack([bias, weight]), x, places, 0.0 if number < len(network.taps) else -np.inf, y)
         x = y
     return x
@@ -125,9 +128,14 @@ class Salience:
         margin, maps = -(-self.network.reach // count), spectral_maps(samples)
         spare = margin * count - self.network.reach
         padded = np.pad(maps, ((0, 0), (margin, margin), (0, 0)), mode="edge")
-        chunks = (harmonic_stack(padded[:, at : at + _CHUNK + 2 * margin]) for at in range(0, maps.shape[1], _CHUNK))
-        rows = [_forward(self.network, chunk)[0, spare : -spare or None] for chunk in chunks]
-        return np.concatenate(rows).reshape(-1, count)
+        # One allocation for everything: the system's faults on fresh pages would otherwise take a third of the time.
+        rooms = np.empty((2, max(INPUTS, *map(len, self.network.weights)), _CHUNK + 2 * margin, count), np.float32)
+        logits = np.empty((maps.shape[1], count), np.float32)
+        for at in range(0, len(logits), _CHUNK):
+            stacked = harmonic_stack(padded[:, at : at + _CHUNK + 2 * margin], rooms[0])
+            outputs = _forward(self.network, stacked, rooms)[0]
+            logits[at : at + _CHUNK] = outputs[spare : len(outputs) - spare].reshape(-1, count)
+        return logits
 
     def lines(self, samples: Floats) -> Floats:
         """Return each frame's F0 in Hz, Δlog F0, and chance of being voiced; shape (frames, 3)."""
