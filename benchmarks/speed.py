@@ -47,13 +47,13 @@ _MEASURE = (
 )
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """Return the best wall time of some runs."""
+def seconds(work: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
+    """Return the best time of some runs."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
@@ -182,10 +182,13 @@ def pitch(_: Path) -> None:
     trackers = {**{method: pitch_tracker(method) for method in METHODS}, "Praat": Praat(), "SwiftF0": Swift()}
     row("Audio seconds per CPU second", *trackers, "paper / Praat", "robust / SwiftF0")
     samples = read_audio(meeting(2)[0])
+    cpu_seconds = partial(seconds, clock=time.process_time)  # Praat starts threads of its own, whatever the limit
     with threadpool_limits(1):
         for name, clips in {"3 s clips": np.split(samples, 40), "2 minutes": [samples]}.items():
             calls = {m: partial(api.track_pitch, method=m) if m in METHODS else t.track for m, t in trackers.items()}
-            speeds = [120 / seconds(lambda call=call, clips=clips: [call(x) for x in clips]) for call in calls.values()]
+            speeds = [
+                120 / cpu_seconds(lambda call=call, clips=clips: [call(x) for x in clips]) for call in calls.values()
+            ]
             row(name, *map(round, speeds), speeds[0] / speeds[2], speeds[1] / speeds[3])
 
 
