@@ -210,6 +210,64 @@ speechocean762:
         'WAVE/(.*\.WAV)': '\1'
         README.md: README.md
 
+speech-commands:
+  holds: about 24,000 one-second words from 1,900 people on their own microphones; for training packaged models
+  optional: true
+  licence: CC BY 4.0
+  citation: 'Warden, "Speech Commands: a dataset for limited-vocabulary speech recognition", 2018'
+  download: 900 MB
+  digest: 81e10b22b143552b1a0b3400ea3945171a95325a08f8055d0d4a0620c9409530
+  splits:  # these said ten words four times or more; they check the verifier, and no model hears them
+    development: >-
+      1b4c9b89 37dca74f 4c6167ca 5170b77f 563aa4e6 692a88e6 893705bb 964e8cfd 97f4c236 9a69672b b49caed3
+      b83c1acf b97c9f77 beb458a4 c22d3f18 c7dc7278 ca4d5368 cd85758f d0faf7e4 e1469561 e41a903b f9643d42
+  sources:  # each holds a part of the corpus; a later copy of a clip replaces an earlier one
+    - url: https://github.com/NikaCelan/MobileSensingProject/archive/443b5d8456450d4c0410d81a6e9776f8ae4317b1.tar.gz
+      take:
+        'data/speech_commands_v0\.01/([a-z]+)/([0-9a-f]{8})_nohash_(\d+)\.wav': '\2/\1_\3.wav'
+    - url: https://github.com/KhanhAn22/speech_command/archive/b3eea6ec37d0886cde5ab16c10fef0a319f37f45.tar.gz
+      take:
+        'mini_speech_commands/([a-z]+)/([0-9a-f]{8})_nohash_(\d+)\.wav': '\2/\1_\3.wav'
+    - url: https://github.com/manashmandal/DeadSimpleSpeechRecognizer/archive/881b36a63bc9d449f60bc83ebcd2e7c5209a4761.tar.gz
+      take:
+        'data/([a-z]+)/([0-9a-f]{8})_nohash_(\d+)\.wav': '\2/\1_\3.wav'
+    - url: https://github.com/anshulgupta0803/isolated-speech-commands/archive/ca8c2c8140f9866f9bb5e02c4c54b9aceb7d24ec.tar.gz
+      take:
+        'recipe/audio/([a-z]+)/([0-9a-f]{8})_nohash_(\d+)\.wav': '\2/\1_\3.wav'
+    - url: https://github.com/thegtagamer/PICO-tinyML-benchmark/archive/c66f6b0d78fe9218f6de9d07189691cfae077bee.tar.gz
+      take:
+        'MLTK_keyworkSpotting/dataset/([a-z]+)/([0-9a-f]{8})_nohash_(\d+)\.wav': '\2/\1_\3.wav'
+
+librispeech-more:
+  holds: 85 readers of dev-clean, dev-other and test-other, the first 15 utterances of each chapter; for training
+  optional: true
+  licence: CC BY 4.0
+  citation: *librispeech
+  download: 800 MB
+  digest: 81587ff55e9199c54273c21d5c6ba86a3de1901bba39554fdb01044b2acc1585
+  sources:
+    - url: https://github.com/marpam/GenderClassification/archive/adb639e87235b89b42f7f9adc805d6d3a24390ca.tar.gz
+      take:
+        'LibriSpeech/dev-clean/(.*-00(?:0.|1[0-4])\.flac)': '\1'
+    - url: https://github.com/SlammerStar/Domain-Specified-Speech-Translation/archive/5cd3177c675d4368690a1537e4d092ba3082639d.tar.gz
+      take:
+        'test-other/LibriSpeech/test-other/(.*-00(?:0.|1[0-4])\.flac)': '\1'
+    - url: https://github.com/chinardankhara/asrcode/archive/7eed5254a73fa65830cdfbe4257b9a3368d4addf.tar.gz
+      take:
+        'dev-other/(.*-00(?:0.|1[0-4])\.flac)': '\1'
+
+crema-d:
+  holds: 91 actors on one microphone, 12 sentences in six emotions; for training packaged models
+  optional: true
+  licence: Open Database License 1.0, and its contents the Database Contents License 1.0
+  citation: Cao, Cooper, Keutmann, Gur, Nenkova and Verma, "CREMA-D", IEEE Transactions on Affective Computing, 2014
+  download: 480 MB
+  digest: 6aa20e2155cf0578be3fb20ba9e30a9285d66bbaacb6160142f0593e8a9635bc
+  sources:
+    - url: https://github.com/sirenm/Master/archive/db83dc68ea48238665f152c0d602dcd9fed782ea.tar.gz
+      take:
+        'Crema(?:Train|Validation|Test)/(\d{4})_(\w+\.wav)': '\1/\2'
+
 music:
   holds: five pieces of music and a whale; sounds that are not speech
   licence: CC BY 3.0, or public domain (brahms, whale); each is credited in a text file beside it

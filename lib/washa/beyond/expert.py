@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+import soxr
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from washa.beyond.grouping import Grouping, group_scores, renumber, with_at_least
@@ -16,12 +17,12 @@ from washa.signal.frames import RATE
 Expert = Callable[[Floats], Floats]  #: from 16 kHz samples to a speaker vector
 
 WINDOW_S = 3.0
-BUDGET_S, BUDGET_SHARE = 150, 0.15  # the expert hears this much, or this share of the speech if that is more
+BUDGET_S, BUDGET_SHARE = 200, 0.15  # the expert hears this much, or this share of the speech if that is more
 # Chosen on development discussions, with CAM++.
-APART = 1.53  # clusters are two people if they lie this many times further apart than one person's windows
-FAR = 0.68  # and at least this share of a long distance: in a long, clean recording the cheap groups are very tight
+APART = 0.68  # clusters are two people beyond this share of the distance to a stranger
 ENOUGH_S = 3.0  # of windows, for a cluster to be a person
-SHORT_S = 1.5  # a window this short has twice the noise of a long one
+SHORT_S = 0.75  # a window this short has twice the noise of a long one
+SPEEDS = (0.8, 1.25, 0.8, 1.25)  # a voice played this much slower or faster lies about as far away as a stranger's
 TRUST = 40.0  # what a second of the expert's cosine weighs against the cheap models' scores
 
 
@@ -55,19 +56,30 @@ def excerpts(blocks: Iterable[Floats], spans_s: Floats) -> Iterator[Floats]:
         yield held[first - start : last - start]
 
 
-def cluster_windows(vectors: Floats, seconds: Floats, groups: Ints, speakers: int | None) -> Ints:
+def ask(expert: Expert, blocks: Iterable[Floats], heard_s: Floats) -> tuple[Floats, float]:
+    """Return each window's vector, and how far from them a stranger's would lie.
+
+    Every model has its own scale of distances, and every room and line shrinks it. So a few windows are disguised, and
+    stand in for strangers who were recorded in the same way.
+    """
+    seconds = np.diff(heard_s)[:, 0]
+    speeds, vectors, strangers = dict(zip(np.argsort(-seconds), SPEEDS, strict=False)), [], []
+    for window, samples in enumerate(progress(excerpts(blocks, heard_s), what="embedding", total=len(heard_s))):
+        vectors.append(unit(expert(samples)))
+        if window in speeds:
+            strangers.append(unit(expert(soxr.resample(samples, RATE * speeds[window], RATE))))
+    return np.array(vectors), 1 - float(np.average(vectors, axis=0, weights=seconds) @ np.mean(strangers, axis=0))
+
+
+def cluster_windows(vectors: Floats, seconds: Floats, far: float, speakers: int | None) -> Ints:
     """Cluster the expert's vectors. A cluster with too little speech is labelled -1, for the cheap models to place."""
     if len(vectors) < 2:
         return np.zeros(len(vectors), int)
     # A short window's vector is noisier, so it lies further even from its own speaker's.
     one, other = np.triu_indices(len(vectors), 1)
-    noise = 1 + SHORT_S / np.minimum(seconds, WINDOW_S)
-    distances = np.maximum(1 - (vectors @ vectors.T)[one, other], 0) / (noise[one] + noise[other])
-    # Every model has its own scale of distances, so measure it: windows of one cheap group are mostly one speaker.
-    alike = groups[one] == groups[other]
-    usual = np.median(distances[alike]) if alike.any() else distances.min()
-    tree = linkage(distances, "average")
-    cuts: Iterable[Ints] = [fcluster(tree, max(APART * usual, FAR * np.percentile(distances, 75)), "distance")]
+    noise = (1 + SHORT_S / np.minimum(seconds, WINDOW_S)) / (1 + SHORT_S / WINDOW_S)
+    tree = linkage(np.maximum(1 - (vectors @ vectors.T)[one, other], 0) * 2 / (noise[one] + noise[other]), "average")
+    cuts: Iterable[Ints] = [fcluster(tree, APART * far, "distance")]
     if speakers:
         cuts = (fcluster(tree, count, "maxclust") for count in range(speakers, len(vectors) + 1))
     for clusters in cuts:
@@ -93,9 +105,8 @@ def consult(
     """Return each piece's speaker, from too many groups and the expert's opinion of a few windows in each."""
     windows = choose_windows(spans_s, labels)
     heard_s = np.array([(spans_s[w[0], 0], min(spans_s[w[-1], 1], spans_s[w[0], 0] + 2 * WINDOW_S)) for w in windows])
-    stretches = progress(excerpts(blocks, heard_s), what="embedding", total=len(windows))
-    vectors = unit(np.array([expert(samples) for samples in stretches]))
-    clusters = cluster_windows(vectors, np.diff(heard_s)[:, 0], labels[[w[0] for w in windows]], speakers)
+    vectors, far = ask(expert, blocks, heard_s)
+    clusters = cluster_windows(vectors, np.diff(heard_s)[:, 0], far, speakers)
     opinions = vectors @ unit((clusters == np.arange(clusters.max() + 1)[:, None]) @ vectors).T
     labels, advice = np.full(len(pieces), -1), np.zeros((len(pieces), opinions.shape[1]))
     for window, cluster, opinion in zip(windows, clusters, opinions, strict=True):

@@ -22,7 +22,7 @@ class Grouping:
     """How much each kind of evidence counts. Chosen on development panels."""
 
     acoustic: float = 0.25  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
-    network: float = 1.5  #: the speaker network's cosine, for each step
+    network: float = 2.0  #: the speaker network's cosine, for each step
     change_cost: float = 16.0  #: of a change of speaker in running speech
     pause_cost: float = 6.4  #: of one at a pause
     reassign: bool = True
@@ -94,7 +94,7 @@ def reassign(pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, *,
 
 
 def pair_features(pieces: Pieces, labels: Ints) -> Floats:
-    """Return what speaks for two groups being one person, shape (groups, groups, 6)."""
+    """Return what speaks for two groups being one person, shape (groups, groups, 9)."""
     groups, weights = pieces.grouped(labels), (pieces.counts.sum(axis=0) / pieces.counts.sum())[:, None]
     means, precisions, seconds = groups.offsets / (groups.counts[..., None] + 4), pieces.precisions, groups.seconds
     # Moving from the microphone shifts every Gaussian's cepstra alike, so compare the groups without that shift too.
@@ -109,14 +109,22 @@ def pair_features(pieces: Pieces, labels: Ints) -> Floats:
     members = labels == np.arange(len(groups))[:, None]
     progress = (np.cumsum(members * pieces.seconds, axis=1) / seconds[:, None])[:, :: 1 + len(labels) // 200]
     apart = np.abs(progress[:, None] - progress).max(axis=2) ** 4 * (1 - np.exp(-shorter / 20))
-    returns = np.bincount(labels[np.diff(labels, prepend=-1) != 0]) - 1
+    starts = np.diff(labels, prepend=-1) != 0
+    returns = np.bincount(labels[starts]) - 1
+    # One loud or hurried stretch can pass for another person. A difference means more if it holds over many turns.
+    turns = np.bincount(labels[starts], 1 - np.exp(-np.add.reduceat(pieces.seconds, np.flatnonzero(starts)) / 1.5))
+    doubt = np.add.outer(1 / (turns + 0.5), 1 / (turns + 0.5))
+    acoustic, distance = unshifted @ unshifted.T, np.log(1.001 - vectors @ vectors.T)
     features = [
         plain @ plain.T,
-        unshifted @ unshifted.T,
-        np.log(1.001 - vectors @ vectors.T),
+        acoustic,
+        distance,
         np.log(np.minimum(shorter, 80)),  # beyond this, a voice drifts more than its estimate improves
         np.sqrt(np.outer(odds, odds)),
         apart * (1 - np.exp(-np.add.outer(returns, returns) / 4)),
+        doubt,
+        doubt * distance,
+        doubt * acoustic,
     ]
     return np.stack(features, axis=2)
 

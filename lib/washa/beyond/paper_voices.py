@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from washa.core import Floats, rng_for
+from washa.mixtures import GMM
 from washa.signal.hough import Hough
 from washa.signal.noise import add_noise
 from washa.signal.streams import Streams, extract_streams
@@ -33,15 +34,13 @@ class PaperMatcher:
     def topology(self) -> Topology:
         return self.background.topology
 
-    def scores(self, samples: Floats, claims: Sequence[int]) -> Floats:
-        """Return the score of each claimed speaker; NaN if the phrase is shorter than any word."""
-        scorer = self._scorer(tuple(claims))
-        densities = scorer.densities(floored_streams(samples, self.tracker, self.floor_db))
-        return scorer.together(densities, [self.weights.prosodic])[:, 0]
+    def match(self, samples: Floats, claims: Sequence[int]) -> tuple[Floats, Floats]:
+        """Return each claim's score, NaN if the phrase is shorter than any word; and the features of `word_models`."""
+        scorer, streams = self._scorer(tuple(claims)), floored_streams(samples, self.tracker, self.floor_db)
+        return scorer.together(scorer.densities(streams), [self.weights.prosodic])[:, 0], streams.spectral
 
-    def state_densities(self, samples: Floats, claim: int) -> Floats:
-        """Return log b(Os) under one speaker's models, for checking a prompt."""
-        return self.speakers[claim].spectral.score(floored_streams(samples, self.tracker, self.floor_db).spectral)
+    def word_models(self, claim: int) -> GMM:
+        return self.speakers[claim].spectral
 
     @functools.cached_property
     def _scorer(self) -> Callable[[tuple[int, ...]], Scorer]:

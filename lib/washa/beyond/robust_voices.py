@@ -1,9 +1,9 @@
-"""The robust verifier as enrolled for use: word models trained on noisy copies, and a speaker vector (notebook 06)."""
+"""The robust verifier as enrolled for use: word models trained on noisy copies, and syllable vectors (notebook 06)."""
 
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -16,7 +16,7 @@ from washa.mixtures import GMM, group_by
 from washa.signal.mfcc import deltas
 from washa.verification.decoding import spectral_path
 from washa.verification.hmms import Topology
-from washa.verification.lexicon import SILENCE_STATES
+from washa.verification.lexicon import SILENCE_STATES, Lexicon
 from washa.verification.network import Grammar
 from washa.verification.network import Network as StateNetwork
 
@@ -41,47 +41,57 @@ class Cepstra:
 class Heard(NamedTuple):
     """What the verifier takes from one phrase."""
 
-    features: Floats
-    vector: Floats
-    clarity: float  #: how far the speech stands above the floor, in dB, averaged over the bands
+    features: Floats  #: a row a frame
+    steps: Floats  #: the speaker network's vectors, a row a step, in half precision
+
+    def syllable_vectors(self, states: Ints, lexicon: Lexicon) -> Floats:
+        """Sum the steps of each syllable, given each frame's state; shape (syllables, 128), zero for those not said."""
+        syllables = np.arange(len(lexicon.states))
+        of_state = np.repeat([-1, *syllables], [SILENCE_STATES, *lexicon.states])
+        return (of_state[states[:: hearing.STRIDE]] == syllables[:, None]).astype(np.float32) @ self.steps
 
 
 def hear(bands: Floats, cepstra: Cepstra, network: Network) -> Heard:
     """Analyse a phrase's `hearing.log_bands`."""
-    # Averaged over 100 ms and four bands, so that the ripple of babble does not pass for clarity.
-    energies = np.exp(np.pad(bands[:, 2:50].astype(np.float32), ((0, -len(bands) % 10), (0, 0)), mode="edge"))
-    low, high = np.percentile(np.log(energies.reshape(-1, 10, 12, 4).mean(axis=(1, 3)) + 1e-20), [10, 90], axis=0)
-    clarity = float(np.mean(high - low)) * 10 / np.log(10)
-    return Heard(cepstra.of(bands), unit(step_vectors(network, bands).sum(axis=0)), clarity)
+    return Heard(cepstra.of(bands), step_vectors(network, bands).astype(np.float16))
 
 
 @dataclass(frozen=True)
 class Models:
-    """Word models and speaker vectors, for the background and for each speaker."""
+    """Word models and syllable vectors: the background's, and those of some voices."""
 
     topology: Topology
     background: GMM
-    speakers: tuple[GMM, ...]
-    vectors: Floats  #: (speakers, 128), each of length 1
+    centres: Floats  #: (syllables, 128): the background's mean vector, which tells of the syllable and not of a voice
+    voices: tuple[GMM, ...]
+    vectors: Floats  #: (voices, syllables, 128): the direction in which each voice lies from the centres
 
-    def evidence(self, phrases: Sequence[Heard], claims: Sequence[int]) -> Floats:
-        """Return the word models' log-likelihood ratio and the vectors' cosine, shape (phrases, claims, 2).
+    def evidence(self, phrases: Sequence[Heard], voices: Sequence[int]) -> Floats:
+        """Return the word models' log-likelihood ratio and the vectors' cosine, shape (phrases, voices, 2).
 
-        The background finds the words once, and each claimed speaker is scored along that one path. Pauses say nothing
-        of a voice and are left out. A phrase that is shorter than any word gets NaN.
+        The background finds the words once, and each voice is scored along that one path. Pauses say nothing of a voice
+        and are left out. A phrase that is shorter than any word gets NaN.
         """
-        by_state = self._by_state(tuple(claims))
-        states = [self._states(phrase.features) for phrase in phrases]
-        frames = np.concatenate([phrase.features for phrase in phrases])
-        ratios = np.zeros((len(frames), len(claims)), np.float32)
-        for state, group in enumerate(group_by(np.concatenate(states), len(self.background))):
+        paths = [self._states(phrase.features) for phrase in phrases]
+        evidence = np.stack([self._ratios(phrases, paths, voices), self._cosines(phrases, paths, voices)], axis=2)
+        return np.where([[[path.max() >= SILENCE_STATES]] for path in paths], evidence, np.nan)
+
+    def _ratios(self, phrases: Sequence[Heard], paths: Sequence[Ints], voices: Sequence[int]) -> Floats:
+        by_state, frames = self._by_state(tuple(voices)), np.concatenate([phrase.features for phrase in phrases])
+        ratios = np.zeros((len(frames), len(voices)), np.float32)
+        for state, group in enumerate(group_by(np.concatenate(paths), len(self.background))):
             if state >= SILENCE_STATES and len(group):
                 scores = by_state(state).score(frames[group])
                 ratios[group] = scores[:, 1:] - scores[:, :1]
-        totals = np.add.reduceat(ratios, np.cumsum([0, *map(len, states[:-1])]))
-        spoken = np.array([(path >= SILENCE_STATES).sum() or np.nan for path in states])
-        cosines = np.array([phrase.vector for phrase in phrases]) @ self.vectors[list(claims)].T
-        return np.stack([totals / spoken[:, None], cosines], axis=2)
+        totals = np.add.reduceat(ratios, np.cumsum([0, *map(len, paths[:-1])]))
+        return totals / [[max(1, (path >= SILENCE_STATES).sum())] for path in paths]
+
+    def _cosines(self, phrases: Sequence[Heard], paths: Sequence[Ints], voices: Sequence[int]) -> Floats:
+        """Compare like with like, syllable by syllable. A syllable counts as much as the network heard of it."""
+        said = np.array([p.syllable_vectors(s, self.topology.lexicon) for p, s in zip(phrases, paths, strict=True)])
+        weights = np.linalg.norm(said, axis=2, keepdims=True)
+        offsets = unit(unit(said) - self.centres) * weights / (weights.sum(axis=1, keepdims=True) + 1e-12)
+        return np.tensordot(offsets, self.vectors[list(voices)], ((1, 2), (1, 2)))
 
     def _states(self, features: Floats) -> Ints:
         path = spectral_path(self._loop, self.background.score(features))
@@ -93,10 +103,10 @@ class Models:
 
     @functools.cached_property
     def _by_state(self) -> Callable[[tuple[int, ...]], Callable[[int], GMM]]:
-        """For some claims, and then for a state: its mixtures in the background and in each claimed speaker."""
+        """For some voices, and then for a state: its mixtures in the background and in each of those voices."""
 
-        def stacks(claims: tuple[int, ...]) -> Callable[[int], GMM]:
-            models = [self.background, *(self.speakers[claim] for claim in claims)]
+        def stacks(voices: tuple[int, ...]) -> Callable[[int], GMM]:
+            models = [self.background, *(self.voices[voice] for voice in voices)]
             return functools.cache(lambda state: GMM.stack([model[state : state + 1] for model in models]))
 
         return functools.lru_cache(32)(stacks)
@@ -104,29 +114,39 @@ class Models:
 
 @dataclass(frozen=True)
 class RobustMatcher:
-    """Scores a phrase by its distance above what strangers reach in speech as clear as this one."""
+    """Scores a claim in units of how much a cohort of other voices differ on the same phrase."""
 
     cepstra: Cepstra
     network: Network
-    models: Models
-    fusion: Floats  #: the weights of the two kinds of evidence
-    clarities: Floats
-    thresholds: Floats  #: the fused evidence needed at each clarity
-    threshold: float = 0.0
+    models: Models  #: of the enrolled speakers, and then of the cohort
+    cohort: tuple[int, ...]  #: its places among the models' voices
+    vector_weight: float
+    least_spread: float
+    bar: float = 0.0  #: what strangers seldom reach; scores are counted from it
+    threshold: ClassVar[float] = 0.0
 
     @property
     def topology(self) -> Topology:
         return self.models.topology
 
-    def fuse(self, evidence: Floats, clarity: Floats | float) -> Floats:
-        """Turn `Models.evidence` into scores."""
-        return evidence @ self.fusion - np.interp(clarity, self.clarities, self.thresholds)
+    def scores(self, phrases: Sequence[Heard], claims: Sequence[int]) -> Floats:
+        """Return a score for each phrase and claim.
 
-    def scores(self, samples: Floats, claims: Sequence[int]) -> Floats:
-        """Return the score of each claimed speaker; NaN if the phrase is shorter than any word."""
+        Unfamiliar noise draws every voice's score towards zero, the true speaker's too. The cohort's scores shrink with
+        them, so that dividing by their spread lets one threshold serve everywhere.
+        """
+        fused = self.models.evidence(phrases, [*claims, *self.cohort]) @ [1, self.vector_weight]
+        claimed, others = np.split(fused, [len(claims)], axis=1)
+        if not self.cohort:
+            return claimed - self.bar
+        not_claimed = np.not_equal.outer(claims, self.cohort)
+        spreads = np.broadcast_to(others[:, None], (len(phrases), *not_claimed.shape)).std(axis=2, where=not_claimed)
+        return claimed / (spreads + self.least_spread) - self.bar
+
+    def match(self, samples: Floats, claims: Sequence[int]) -> tuple[Floats, Floats]:
+        """Return each claim's score, NaN if the phrase is shorter than any word; and the features of `word_models`."""
         heard = hear(hearing.log_bands(samples), self.cepstra, self.network)
-        return self.fuse(self.models.evidence([heard], claims)[0], heard.clarity)
+        return self.scores([heard], claims)[0], heard.features
 
-    def state_densities(self, samples: Floats, claim: int) -> Floats:
-        """Return each state's log density under one speaker's models, for checking a prompt."""
-        return self.models.speakers[claim].score(self.cepstra.of(hearing.log_bands(samples)))
+    def word_models(self, claim: int) -> GMM:
+        return self.models.voices[claim]

@@ -21,6 +21,9 @@ class Verdict(NamedTuple):
     score: float | None  #: higher is more alike; None without speech
 
 
+NO_SPEECH = Verdict("no speech", None)
+
+
 class Request(NamedTuple):
     """A claimed speaker's number, and the words that they were asked to say, if any."""
 
@@ -46,17 +49,15 @@ class Voices:
 
     def judge(self, samples: Floats, requests: Sequence[Request]) -> list[Verdict]:
         """Answer several requests about one recording."""
-        speech = speech_only(self.detector, samples)
+        if (speech := speech_only(self.detector, samples)) is None:
+            return [NO_SPEECH] * len(requests)
         claims = sorted({request.claim for request in requests})
-        scores = np.full(len(claims), np.nan) if speech is None else self.matcher.scores(speech, claims)
+        scores, features = self.matcher.match(speech, claims)
         verdicts = []
         for claim, prompt in requests:
             score = float(scores[claims.index(claim)])
-            if speech is None or not np.isfinite(score):
-                verdicts.append(Verdict("no speech", None))
-                continue
             accepted = score > self.matcher.threshold
             if accepted and prompt:
-                accepted = says(self.matcher.topology, self.matcher.state_densities(speech, claim), prompt)
-            verdicts.append(Verdict("accept" if accepted else "reject", score))
+                accepted = says(self.matcher.topology, self.matcher.word_models(claim).score(features), prompt)
+            verdicts.append(Verdict("accept" if accepted else "reject", score) if np.isfinite(score) else NO_SPEECH)
         return verdicts

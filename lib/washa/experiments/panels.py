@@ -66,6 +66,9 @@ HARDER = (
     replace(_CHAT, name="lecture", answer_s=30, speakers=(1, 1), turns=15, rt60_s=0, snr_db=35),
     replace(_CHAT, name="one after another", answer_s=25, speakers=(6, 6), turns=6, gap_s=(0.2, 1)),
     replace(_CHAT, name="monologue", answer_s=20, speakers=(1, 1), turns=6, gap_s=(0.2, 2)),
+    replace(_CHAT, name="snippet", answer_s=3, speakers=(1, 4), turns=10),
+    replace(_CHAT, name="short call", answer_s=2.5, rt60_s=0, speakers=(2, 2), turns=12, telephone=True),
+    replace(_CHAT, name="short debate", answer_s=5, rt60_s=0, speakers=(2, 5), turns=16, shared_channel=True),
 )
 
 

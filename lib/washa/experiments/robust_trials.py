@@ -25,9 +25,10 @@ from washa.models import packaged
 ROBUST, ALONE = "robust", "robust, alone from ten phrases"
 #: The steps from the paper's method to ours, each added to the one before.
 STEPS = {
-    "new features, one background": Robust(copies=(Condition(30),), components=4, relevance=12, vector_weight=0),
-    "+ noisy copies": Robust(components=4, vector_weight=0),
-    "+ 16 Gaussians": Robust(vector_weight=0),
+    "new features, one background": Robust((Condition(30),), components=4, relevance=12, vector_weight=0, cohort=0),
+    "+ noisy copies": Robust(components=4, vector_weight=0, cohort=0),
+    "+ 16 Gaussians": Robust(vector_weight=0, cohort=0),
+    "+ syllable vectors": Robust(cohort=0),
     ROBUST: Robust(),
 }
 
@@ -73,16 +74,10 @@ def _score(experiment: Experiment, group: str, snr_db: float, systems: tuple[str
     corpus, network, detector = experiment.corpus, packaged(Network, "speaker"), packaged(Network, "speech")
     bands = [hearing.log_bands(experiment.samples(u, snr_db)) for u in corpus.select("test", corpus.groups[group])]
     heard = [hear(part, Robust().cepstra, network) for part in bands]
-    clarity, spoken = (
-        np.array([[phrase.clarity] for phrase in heard]),
-        [[speech_steps(detector, part).any()] for part in bands],
-    )
-    scores = {}
+    spoken, scores = [[speech_steps(detector, part).any()] for part in bands], {}
     for system in systems:
-        matchers = enrolled(corpus, group, system)
-        columns = np.hstack(
-            [m.fuse(m.models.evidence(heard, range(len(m.models.speakers))), clarity) for m in matchers]
-        )
+        claims = range(1 if system == ALONE else len(corpus.groups[group]))
+        columns = np.hstack([m.scores(heard, claims) for m in enrolled(corpus, group, system)])
         scores[system] = np.where(spoken & np.isfinite(columns), columns, -100).ravel()
     return scores
 

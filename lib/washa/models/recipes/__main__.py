@@ -1,4 +1,4 @@
-"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 45 minutes."""
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 70 minutes."""
 
 import functools
 import sys
@@ -17,20 +17,21 @@ from washa.indexing.anchors import AnchorTraining
 from washa.models import FOLDER
 from washa.models.recipes import material, merging, pitch, speaker, speech
 
-voices = functools.cache(material.training_voices)
+talkers, word_sayers = functools.cache(material.talkers), functools.cache(material.word_sayers)
 
 
 def _merge_rule() -> object:
     detector, network = (stored.load(Network, FOLDER / f"{name}.npz") for name in ("speech", "speaker"))
-    discussions = [discussion for part in development_sets().values() for discussion in part]
+    # Real talk is scarce, and a voice varies far more in it than in reading, so it counts four times.
+    discussions = [d for kind, part in development_sets().items() for d in part * (4 if kind == "AMI" else 1)]
     return merging.train_merge_rule(discussions, Diarizer(detector, network, merging.START))
 
 
 RECIPES: dict[str, Callable[[], object]] = {
     "anchors": lambda: anchor_bank(open_anchors(), AnchorTraining()),
     "salience": pitch.train_salience,
-    "speech": lambda: speech.train_speech_detector(voices()),
-    "speaker": lambda: speaker.train_speaker_network(voices()),
+    "speech": lambda: speech.train_speech_detector(talkers() + word_sayers()),
+    "speaker": lambda: speaker.train_speaker_network(talkers(), word_sayers()),
     "merging": _merge_rule,  # last, because it is fitted to the two networks before it
 }
 

@@ -18,21 +18,13 @@ def new_network(widths: Sequence[int], taps: tuple[tuple[int, ...], ...]) -> Net
     return Network(taps, weights, tuple(torch.zeros(shape[0], 1, requires_grad=True) for shape in shapes))
 
 
-def fit(
-    network: Network,
-    loss: Callable[[], torch.Tensor],
-    *,
-    steps: int,
-    rate: float,
-    decay: float = 0.0,
-    extra: Sequence[torch.Tensor] = (),
-) -> Network:
+def fit(network: Network, loss: Callable[[], torch.Tensor], *, steps: int, rate: float, decay: float = 0.0) -> Network:
     """Minimise ``loss``, which draws its own batch, and return the network as NumPy arrays.
 
     The hidden layers move along their gradients' nearest orthogonal matrix (Muon): far fewer steps than Adam needs.
     """
     torch.set_flush_denormal(True)
-    hidden, rest = network.weights[:-1], [network.weights[-1], *network.biases, *extra]
+    hidden, rest = network.weights[:-1], [network.weights[-1], *network.biases]
     adam, momenta, recent = torch.optim.Adam(rest), [torch.zeros_like(weight) for weight in hidden], []
     for step in progress(range(steps), what="training"):
         now = rate * min((step + 1) / 50, 1, 1.5 * (1 - step / steps))

@@ -13,6 +13,7 @@ from numpy.random import Generator
 from washa.beyond import hearing
 from washa.compute import parallel_map
 from washa.core import Bools, Floats, rng_for
+from washa.data import manifest
 from washa.data.noises import recorded_clips
 from washa.data.readers import Readers, open_anchors, open_readers
 from washa.signal.frames import HOP, RATE, blockwise, frame_power, widen
@@ -65,9 +66,17 @@ def speech_takes(readers: Readers, *, rooms: int) -> list[Take]:
     return [take for takes in parallel_map(_takes, tasks, what=readers.name) for take in takes]
 
 
-def training_voices() -> list[Take]:
-    """Return the anchors and speechocean762."""
-    return speech_takes(open_anchors(), rooms=3) + speech_takes(open_readers("speechocean762"), rooms=1)
+def talkers() -> list[Take]:
+    """Return the training voices that speak in sentences."""
+    others = [speech_takes(open_readers(name), rooms=1) for name in ("speechocean762", "librispeech-more", "crema-d")]
+    return speech_takes(open_anchors(), rooms=3) + [take for takes in others for take in takes]
+
+
+def word_sayers() -> list[Take]:
+    """Return the many more training voices of which there are only some single words."""
+    commands, held_out = open_readers("speech-commands"), manifest.split("speech-commands", "development")
+    enough = [name for name, words in commands.sources.items() if len(words) >= 5 and name not in held_out]
+    return speech_takes(commands.only(enough), rooms=1)
 
 
 def steady_noises(count: int = 40) -> list[Floats]:

@@ -11,7 +11,7 @@ from washa.core import Floats, Ints
 from washa.experiments.panels import Discussion
 from washa.turns import Turns
 
-START = MergeRule(np.array([3.0, 3.0, -2.0, -1.0, 3.0, 0.0]), 0.0)  # only orders the first round's merges
+START = MergeRule(np.array([3.0, 3.0, -2.0, -1.0, 3.0, 0, 0, 0, 0]), 0.0)  # only orders the first round's merges
 
 
 def _analyse(discussion: Discussion, diarizer: Diarizer) -> tuple[Analysis | None, Turns]:

@@ -1,7 +1,11 @@
-"""The speaker network: it learns to name 1,443 voices through rooms, microphones and noise."""
+"""The speaker network: it learns to tell some 7,000 voices apart through rooms, microphones and noise."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.random import Generator
+from torch.nn.functional import cross_entropy, normalize, one_hot, pad
 
 from washa.beyond import hearing
 from washa.beyond.layers import Network, sigmoid
@@ -12,37 +16,78 @@ from washa.models.recipes.material import Noises, Take
 
 WIDTHS = (hearing.STRIDE * hearing.BANDS, 192, 192, 192, 192, 384, 129)
 TAPS = ((0,), (-1, 0, 1), (-2, 0, 2), (0,), (0,), (0,))
-BATCH, STEPS_IN_CROP = 96, 44
-SCALE, MARGIN = 24, 0.2
+SCALE, PAIR_SCALE, MARGIN = 24, 14, 0.2
 
 
-def train_speaker_network(takes: list[Take], *, steps: int = 6000) -> Network:
-    """Train with an additive-margin softmax. The kinds of noise that notebook 06 tests, white apart, are left out."""
+class Stage(NamedTuple):
+    """One run of training."""
+
+    steps: int
+    rate: float
+    batch: int
+    crop: int  #: steps of 40 ms
+    pairs: float  #: the weight of finding the other crop of the same voice; without it, voices are not drawn in pairs
+    centre_step: float
+    warming: float  #: the share of the run over which the margin grows
+    favour: float  #: a voice is drawn by this power of its length, since a few seconds are soon known by heart
+
+
+BROAD = Stage(steps=8000, rate=0.02, batch=136, crop=30, pairs=0.5, centre_step=0.7, warming=1 / 2, favour=0.8)
+FINE = Stage(steps=1800, rate=0.01, batch=96, crop=44, pairs=0.0, centre_step=0.4, warming=1 / 8, favour=0.6)
+
+
+def _example(take: Take, length: int, takes: list[Take], noises: Noises, rng: Generator) -> Floats:
+    def below(low_db: float, high_db: float) -> np.float32:
+        return np.float32(10 ** (-rng.uniform(low_db, high_db) / 10))
+
+    speech = material.crop(take.bands[rng.integers(len(take.bands)) * (rng.random() < 0.8)], length, rng)
+    mix = speech * material.random_channel(rng, 8) + noises.draw(length, rng, 0) * below(0, 45)
+    if rng.random() < 0.3:
+        mix += noises.draw(length, rng, 1) * below(3, 20)
+    if rng.random() < 0.25:  # a second talker, or babble
+        others = [material.crop(takes[n].bands[0], length, rng) for n in rng.choice(len(takes), rng.choice([1, 5]))]
+        mix += np.mean(others, axis=0) * below(7, 20)
+    return material.as_input(mix * material.random_band_limit(rng), rng, 4)
+
+
+def train_speaker_network(talkers: list[Take], word_sayers: list[Take]) -> Network:
+    """Train on everyone, and then on the talkers alone: those who say single words differ most by their microphones.
+
+    The kinds of noise that notebook 06 tests are left out, but for white noise and babble.
+    """
     rng, noises = rng_for("speaker network"), Noises.of(material.steady_noises(), material.odd_sounds(200))
     network = new_network(WIDTHS, TAPS)
-    centres = (0.1 * torch.randn(len(takes), WIDTHS[-1] - 1)).requires_grad_()
-    length = STEPS_IN_CROP * hearing.STRIDE
+    _train(network, talkers + word_sayers, noises, BROAD, rng)
+    return _train(network, talkers, noises, FINE, rng)
 
-    def example(take: Take) -> Floats:
-        speech = material.crop(take.bands[rng.integers(len(take.bands)) * (rng.random() < 0.7)], length, rng)
-        mix = speech * material.random_channel(rng, 8)
-        mix += noises.draw(length, rng, 0) * np.float32(10 ** (-rng.uniform(0, 45) / 10))
-        if rng.random() < 0.3:
-            mix += noises.draw(length, rng, 1) * np.float32(10 ** (-rng.uniform(3, 20) / 10))
-        if rng.random() < 0.15:
-            other = takes[rng.integers(len(takes))].bands[0]
-            mix += material.crop(other, length, rng) * np.float32(10 ** (-rng.uniform(8, 20) / 10))
-        return material.as_input(mix * material.random_band_limit(rng), rng, 4)
+
+def _train(network: Network, takes: list[Take], noises: Noises, stage: Stage, rng: Generator) -> Network:
+    """Learn, in place, to name each crop's voice by an additive-margin softmax."""
+    centres = normalize(torch.randn(len(takes), WIDTHS[-1] - 1)).requires_grad_()
+    odds = np.minimum([len(take.is_speech) for take in takes], 12_000) ** stage.favour
+    progress, crops_each = iter(np.linspace(0, 1, stage.steps)), 2 if stage.pairs else 1
+
+    def vectors_of(inputs: Floats) -> torch.Tensor:
+        outputs = network.forward(pad(torch.from_numpy(inputs), (network.reach, network.reach)), torch)
+        outputs = outputs.reshape(-1, stage.batch, stage.crop)[:, :, network.reach : -network.reach]
+        weights = sigmoid(outputs[0], torch)
+        pooled = (outputs[1:] * weights).sum(dim=2) / (weights.sum(dim=1) + 0.1)
+        # Unless they are centred, all vectors drift to one point. The bias follows, so that use needs no batch.
+        mean = pooled.mean(dim=1, keepdim=True)
+        network.biases[-1].data[1:] -= 0.2 * mean.detach()
+        return normalize((pooled - mean).T)
 
     def loss() -> torch.Tensor:
-        who = rng.integers(len(takes), size=BATCH)
-        inputs = torch.from_numpy(np.hstack([example(takes[i]) for i in who]))
-        outputs = network.forward(torch.nn.functional.pad(inputs, (network.reach, network.reach)), torch)
-        outputs = outputs.reshape(-1, BATCH, STEPS_IN_CROP)[:, :, network.reach : -network.reach]
-        vectors = torch.nn.functional.normalize((outputs[1:] * sigmoid(outputs[0], torch)).sum(dim=2).T)
-        cosines = vectors @ torch.nn.functional.normalize(centres).T
-        labels = torch.from_numpy(who)
-        margins = MARGIN * torch.nn.functional.one_hot(labels, len(takes))
-        return torch.nn.functional.cross_entropy(SCALE * (cosines - margins), labels)
+        done = next(progress)
+        if centres.grad is not None:  # a voice is drawn too seldom for Adam, so its centre takes plain, long steps
+            step = stage.centre_step * (1.1 - done) * stage.batch / SCALE
+            centres.data, centres.grad = normalize(centres.data - step * centres.grad), None
+        drawn = rng.choice(len(takes), stage.batch // crops_each, replace=False, p=odds / odds.sum())
+        who, length = np.tile(drawn, crops_each), stage.crop * hearing.STRIDE
+        vectors = vectors_of(np.hstack([_example(takes[n], length, takes, noises, rng) for n in who]))
+        labels, partners = torch.from_numpy(who), torch.arange(stage.batch).roll(stage.batch // 2)
+        named = vectors @ centres.T - MARGIN * min(1, done / stage.warming) * one_hot(labels, len(takes))
+        paired = vectors @ vectors.T - 9 * torch.eye(stage.batch)
+        return cross_entropy(SCALE * named, labels) + stage.pairs * cross_entropy(PAIR_SCALE * paired, partners)
 
-    return fit(network, loss, steps=steps, rate=0.02, decay=0.05, extra=[centres])
+    return fit(network, loss, steps=stage.steps, rate=stage.rate, decay=0.05)

@@ -12,7 +12,7 @@ from washa.models.recipes import material
 from washa.models.recipes.fitting import fit, new_network
 from washa.models.recipes.material import Noises, Take
 
-WIDTHS = (hearing.STRIDE * hearing.BANDS, 64, 64, 64, 64, 64, 1)
+WIDTHS = (hearing.STRIDE * hearing.BANDS, 80, 80, 80, 80, 80, 1)
 TAPS = ((0,), (-1, 0, 1), (-2, 0, 2), (-4, 0, 4), (-6, 0, 6), (0,))
 BATCH, LENGTH = 32, 400
 
@@ -21,7 +21,10 @@ def train_speech_detector(takes: list[Take], *, steps: int = 5000) -> Network:
     """Train on stretches in which speech comes and goes, or never comes."""
     rng = rng_for("speech detector")
     # The demo's voices must pass for speech, or nobody could try the commands without recordings.
-    takes = takes + material.speech_takes(demo_readers("detector", speakers=20, phrases=4), rooms=1)
+    demo = material.speech_takes(demo_readers("detector", speakers=20, phrases=4), rooms=1)
+    # Single words, end to end, are little like talk, so voices count by how much they say.
+    takes, odds = takes + demo, np.append([min(len(take.is_speech), 3000) for take in takes], [6000] * len(demo))
+    shares = np.cumsum(odds) / odds.sum()
 
     def at_many_speeds(clips: list[Floats]) -> list[Floats]:
         return [material.change_speed(clip, speed) for clip in clips for speed in (0.6, 0.8, 1, 1.25, 1.6)]
@@ -39,14 +42,15 @@ def train_speech_detector(takes: list[Take], *, steps: int = 5000) -> Network:
 
     def example() -> tuple[Floats, Floats]:
         mix = noises.draw(LENGTH, rng, 0) * np.float32(10 ** (-rng.uniform(0, 70) / 10))
-        label, talkers = np.zeros(LENGTH), rng.choice([0, 1, 2], p=[0.35, 0.52, 0.13])
+        label, talkers = np.zeros(LENGTH), rng.choice([0, 1, 2], p=[0.32, 0.4, 0.28])
         if not talkers or rng.random() < 0.6:
             mix += noises.draw(LENGTH, rng) * stretch() * np.float32(10 ** (-rng.uniform(-3, 25) / 10))
-        for _ in range(talkers):
-            take, on = takes[rng.integers(len(takes))], stretch()
+        for talker in range(talkers):
+            take, on = takes[np.searchsorted(shares, rng.random())], stretch()
             frames = (rng.integers(len(take.is_speech)) + np.arange(LENGTH)) % len(take.is_speech)
             speech = np.exp(take.bands[rng.integers(len(take.bands)), frames].astype(np.float32))
-            mix += speech * on * material.random_channel(rng, 8)
+            speech *= on * material.random_channel(rng, 8)
+            mix += speech * np.float32(10 ** (-rng.uniform(0, 1.2) * talker))  # the second is up to 12 dB further
             label = np.maximum(label, take.is_speech[frames] * on[:, 0])
         quieter = np.float32(10 ** (-rng.uniform(0, 25) / 10)) if rng.random() < 0.3 else None
         inputs = material.as_input(mix * material.random_band_limit(rng), rng, 3)
