@@ -22,7 +22,7 @@ class Grouping:
     """How much each kind of evidence counts. Chosen on development panels."""
 
     acoustic: float = 0.25  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
-    network: float = 2.0  #: the speaker network's cosine, for each step
+    network: float = 1.0  #: the speaker network's cosine, for each step
     change_cost: float = 16.0  #: of a change of speaker in running speech
     pause_cost: float = 6.4  #: of one at a pause
     reassign: bool = True
