@@ -8,17 +8,25 @@ from common import Praat, Swift, main, row, senko
 
 import washa as api
 from washa.api.pitch import pitch_tracker
+from washa.beyond.conditions import Phrase
+from washa.beyond.layers import Network
+from washa.beyond.robust_enrolment import Robust, enrol_robust
 from washa.beyond.voiceprints import unit
+from washa.core import rng_for
 from washa.data.audio import write_audio
 from washa.data.digits import an4_digits, load_digits
 from washa.data.embedding import open_embedding
-from washa.data.noises import KINDS
+from washa.data.fetch import locate
+from washa.data.manifest import split
+from washa.data.noises import KINDS, noisy
+from washa.data.sources import Spliced
 from washa.experiments.panels import load_discussions, real_talk
 from washa.experiments.pitch import error_counts, load_pitch_corpus
 from washa.experiments.raw_audio import pooled_der
 from washa.experiments.robust_trials import Situation, robust_scores
 from washa.experiments.rotations import Experiment, trials_of
 from washa.metrics import equal_error_rate
+from washa.models import packaged
 from washa.verification.settings import PRESETS
 
 
@@ -80,6 +88,29 @@ def verification(peers: Path) -> None:
             row(corpus.name, situation, 2 * len(heard), *map(float, 100 * np.mean(eers, axis=0)))
 
 
+def other_words(_: Path) -> None:
+    """Errors in percent at the default threshold, on development speakers with other words and varied microphones."""
+    folder, people = locate("speech-commands"), split("speech-commands", "development")
+    words, rng = ["down", "go", "left", "no", "off", "on", "right", "stop", "up", "yes"], rng_for("other words")
+
+    def phrases(speaker: str, takes: slice, count: int) -> list[Phrase]:
+        clips = [clip for word in words for clip in sorted((folder / speaker).glob(f"{word}_*"))[takes]]
+        order = np.concatenate([rng.permutation(len(clips)) for _ in range(count)])[: 4 * count].reshape(-1, 4)
+        strings = [Spliced(tuple(clips[n] for n in string), (15, 4, 4, 4, 15)) for string in order]
+        said = [tuple(clip.stem.split("_")[0] for clip in string.tokens) for string in strings]
+        return [Phrase(speaker, speaker, w, s.render().samples) for w, s in zip(said, strings, strict=True)]
+
+    enrolled, others = ([p for s in half for p in phrases(s, slice(3), 8)] for half in (people[:11], people[11:]))
+    matcher = enrol_robust(enrolled, others, Robust(), packaged(Network, "speaker"))
+    attempts = [phrase for speaker in people[:11] for phrase in phrases(speaker, slice(3, None), 12)]
+    is_target = np.equal.outer([phrase.speaker for phrase in attempts], people[:11])
+    row("Noise", "False accepts", "False rejects")
+    for kind, snr_db in [("white", 30), *((kind, 10) for kind in ("white", *KINDS["open"]))]:
+        heard = (noisy(phrase.samples, kind, snr_db, rng, part="development") for phrase in attempts)
+        accepted = np.array([matcher.match(samples, range(11))[0] > 0 for samples in heard])
+        row(f"{kind} {snr_db} dB", 100 * accepted[~is_target].mean(), 100 - 100 * accepted[is_target].mean())
+
+
 def indexing(peers: Path) -> None:
     """DER in percent, with nothing given."""
     sets = load_discussions("open")[1] | {"broadcast, call": real_talk("conversations", "evaluation")}
@@ -98,4 +129,4 @@ def indexing(peers: Path) -> None:
             )
 
 
-main({"pitch": pitch, "verification": verification, "indexing": indexing}, __doc__)
+main({"pitch": pitch, "verification": verification, "other-words": other_words, "indexing": indexing}, __doc__)

@@ -129,6 +129,7 @@ def test_enrolled_voices_keep_out_strangers_and_noise(real_speech, tmp_path, met
         )
         assert decisions[~is_target].mean() <= 0.015
         assert snr_db < 40 or decisions[is_target].mean() >= 0.85
+        assert method == "paper" or noise not in RECORDED or decisions[is_target].mean() >= 0.5
     sounds = [clip for _, clip in recorded_clips("esc10-noise", "evaluation")] + [
         random_sound(40000, rng_for(n)) for n in range(40)
     ]
