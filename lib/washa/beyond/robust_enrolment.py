@@ -30,7 +30,7 @@ COPIES = (
     Condition(12, room=True),
 )
 ENOUGH_STRANGERS = 6  # fewer cannot stand for everyone else
-CAUTION = 3.5  # keeps the promise for the development speakers of Speech Commands, whose microphones differ widely
+CAUTION = 3.5  # holds the development speakers of Speech Commands, on varied microphones, to about the promise
 TRIED_PHRASES, TRIED_CLAIMS = 8, 20  # of each stranger, and in each fold: enough to measure a tail
 #: With no strangers to measure: the tail that the development speakers had when each enrolled alone.
 TAIL_ALONE = Tail(knee=4.7, spread=1.9)
