@@ -26,6 +26,7 @@ from washa.experiments.panels import HALL, assemble, real_talk
 from washa.experiments.pitch import load_pitch_corpus, pitch_errors
 from washa.experiments.raw_audio import pooled_der
 from washa.experiments.rotations import Experiment, Rotation
+from washa.metrics import diarization_error
 from washa.signal.sounds import random_sound
 from washa.verification.settings import PRESETS
 
@@ -159,3 +160,16 @@ def test_indexing_raw_audio(real_speech):
         for kind, part in sets.items()
     }
     held_to("DER with nothing given", ders, tolerance=3)
+
+
+def test_a_monologue_has_one_speaker(real_speech):
+    readers = open_readers(real_speech("librispeech-test-clean-part").name)
+    talks = (
+        np.concatenate([source.render().samples for source in sources[:5]]) for sources in readers.sources.values()
+    )
+    assert [len(api.index(talk).speakers) for talk in talks].count(1) >= 9  # of ten
+
+
+def test_a_very_quiet_recording_is_indexed_alike(real_speech):
+    samples = assemble(open_readers(real_speech("librispeech-test-clean-part").name), HALL, 1)[0].load()[0]
+    assert diarization_error(api.index(samples), api.index(samples * 0.001)).rate < 0.02
