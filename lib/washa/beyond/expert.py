@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
-import soxr
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from washa.beyond.grouping import Grouping, group_scores, renumber, with_at_least
@@ -13,6 +12,7 @@ from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints
 from washa.progress import progress
 from washa.signal.frames import RATE
+from washa.signal.noise import change_speed
 
 Expert = Callable[[Floats], Floats]  #: from 16 kHz samples to a speaker vector
 
@@ -67,7 +67,7 @@ def ask(expert: Expert, blocks: Iterable[Floats], heard_s: Floats) -> tuple[Floa
     for window, samples in enumerate(progress(excerpts(blocks, heard_s), what="embedding", total=len(heard_s))):
         vectors.append(unit(expert(samples)))
         if window in speeds:
-            strangers.append(unit(expert(soxr.resample(samples, RATE * speeds[window], RATE))))
+            strangers.append(unit(expert(change_speed(samples, speeds[window]))))
     return np.array(vectors), 1 - float(np.average(vectors, axis=0, weights=seconds) @ np.mean(strangers, axis=0))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.fft
+import soxr
 from numpy.random import Generator
 
 from washa.core import Floats
@@ -39,6 +40,11 @@ def convolve(samples: Floats, response: Floats) -> Floats:
     from scipy.signal import oaconvolve  # slow to import, and `washa verify` never needs it
 
     return oaconvolve(samples, response)[: len(samples)].astype(np.float32)
+
+
+def change_speed(samples: Floats, speed: float) -> Floats:
+    """Play ``samples`` faster or slower, which moves pitch and formants alike."""
+    return soxr.resample(samples, RATE * speed, RATE)
 
 
 def babble(voices: Sequence[Floats], length: int, *, rng: Generator, talkers: int = 6) -> Floats:

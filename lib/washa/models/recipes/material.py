@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 from numpy.random import Generator
 
 from washa.beyond import hearing
@@ -17,7 +16,7 @@ from washa.data import manifest
 from washa.data.noises import recorded_clips
 from washa.data.readers import Readers, open_anchors, open_readers
 from washa.signal.frames import HOP, RATE, blockwise, frame_power, widen
-from washa.signal.noise import coloured_noise, convolve, room_response
+from washa.signal.noise import change_speed, coloured_noise, convolve, room_response
 from washa.signal.sounds import random_sound
 from washa.signal.speech import is_loud
 
@@ -29,10 +28,6 @@ class Take(NamedTuple):
 
     bands: Floats  #: log energies against the mean of the speech, shape (rooms, frames, bands)
     is_speech: Bools
-
-
-def change_speed(samples: Floats, speed: float) -> Floats:
-    return soxr.resample(samples, RATE * speed, RATE)
 
 
 def relative_bands(samples: Floats, over: Bools | slice = slice(None)) -> Floats:

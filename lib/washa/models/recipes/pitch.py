@@ -12,7 +12,15 @@ from washa.models.recipes import material
 from washa.models.recipes.fitting import fit, new_network
 from washa.signal.frames import HOP, RATE, frame_power, widen
 from washa.signal.hough import Hough
-from washa.signal.noise import add_noise, babble, convolve, microphone_response, room_response, telephone_response
+from washa.signal.noise import (
+    add_noise,
+    babble,
+    change_speed,
+    convolve,
+    microphone_response,
+    room_response,
+    telephone_response,
+)
 from washa.signal.sounds import timbre, tone, wander
 from washa.signal.speech import is_loud
 
@@ -51,7 +59,7 @@ def train_salience(*, steps: int = 2500) -> Network:
     engines = [clip for kind, clip in recorded if kind == "chainsaw"]
     families = [material.steady_noises(), material.odd_sounds(200), crowds, crowds]
     for clips in ([clip for _, clip in recorded], engines, music_clips("development")):
-        families.append([material.change_speed(c[: 30 * RATE], s) for c in clips for s in np.geomspace(0.5, 2, 11)])
+        families.append([change_speed(c[: 30 * RATE], s) for c in clips for s in np.geomspace(0.5, 2, 11)])
     network, size = new_network(WIDTHS, TAPS), LENGTH * HOP
 
     def example() -> tuple[Floats, Floats]:
@@ -61,7 +69,7 @@ def train_salience(*, steps: int = 2500) -> Network:
         else:
             (samples, labels), speed = voices[rng.integers(len(voices))], np.exp(rng.uniform(-0.3, 0.45))
             frames = (rng.integers(len(labels)) + np.arange(int(LENGTH * speed) + 2)) % (len(labels) - 1)
-            clean = material.change_speed(samples[: (len(labels) - 1) * HOP].reshape(-1, HOP)[frames].ravel(), speed)
+            clean = change_speed(samples[: (len(labels) - 1) * HOP].reshape(-1, HOP)[frames].ravel(), speed)
             clean, f0_hz = clean[:size], speed * labels[frames[np.rint(np.arange(LENGTH) * speed).astype(int)]]
             clips = families[rng.integers(len(families))]
         if rng.random() < 0.15:

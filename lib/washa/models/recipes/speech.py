@@ -11,6 +11,7 @@ from washa.data.readers import demo_readers
 from washa.models.recipes import material
 from washa.models.recipes.fitting import fit, new_network
 from washa.models.recipes.material import Noises, Take
+from washa.signal.noise import change_speed
 
 WIDTHS = (hearing.STRIDE * hearing.BANDS, 80, 80, 80, 80, 80, 1)
 TAPS = ((0,), (-1, 0, 1), (-2, 0, 2), (-4, 0, 4), (-6, 0, 6), (0,))
@@ -27,7 +28,7 @@ def train_speech_detector(takes: list[Take], *, steps: int = 5000) -> Network:
     shares = np.cumsum(odds) / odds.sum()
 
     def at_many_speeds(clips: list[Floats]) -> list[Floats]:
-        return [material.change_speed(clip, speed) for clip in clips for speed in (0.6, 0.8, 1, 1.25, 1.6)]
+        return [change_speed(clip, speed) for clip in clips for speed in (0.6, 0.8, 1, 1.25, 1.6)]
 
     recorded = [clip for _, clip in recorded_clips("esc10-noise", "development")]
     odd = material.odd_sounds(2000)
