@@ -88,10 +88,10 @@ def test_identical_turns_still_give_k_speakers(examples, method):
     assert [len(api.index(samples, speakers=k, turns=turns, method=method).speakers) for k in (3, 20)] == [3, 20]
 
 
-@pytest.mark.xfail(strict=True, reason="a known fault: a voice with only ten words is grouped by word")
-def test_a_monologue_of_digits_has_one_speaker():
-    readers = demo_readers("alone", speakers=1, phrases=25)
-    assert api.index(add_noise(readers.audio("alone01"), 30, rng=rng_for(0))).speakers == ["speaker_1"]
+@pytest.mark.parametrize("number", range(1, 7))
+def test_a_monologue_of_digits_has_one_speaker(number):
+    samples = demo_readers("alone", speakers=6, phrases=25).audio(f"alone{number:02}")
+    assert api.index(add_noise(samples, 30, rng=rng_for(0))).speakers == ["speaker_1"]
 
 
 @pytest.mark.parametrize("options", [(), ("--method", "paper", "--speakers", 2)])
@@ -105,10 +105,10 @@ def test_no_speech_gives_no_turns(washa, tmp_path, samples, options):
     assert "no speech was found" in (tmp_path / "a.html").read_text()
 
 
-def test_offset_and_zeros_change_little(short):
+def test_level_offset_and_zeros_change_little(short):
     samples = read_audio(short)
     expected = api.index(samples)
-    for changed in (samples + 0.2, np.pad(samples, (0, 160_000))):
+    for changed in (samples * 0.001, samples + 0.2, np.pad(samples, (0, 160_000))):
         assert diarization_error(expected, api.index(changed)).rate < 0.02
 
 

@@ -167,7 +167,7 @@ def test_a_monologue_has_one_speaker(real_speech):
     talks = (
         np.concatenate([source.render().samples for source in sources[:5]]) for sources in readers.sources.values()
     )
-    assert [len(api.index(talk).speakers) for talk in talks].count(1) >= 9  # of ten
+    assert [len(api.index(talk).speakers) for talk in talks].count(1) == 10
 
 
 def test_a_very_quiet_recording_is_indexed_alike(real_speech):

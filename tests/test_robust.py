@@ -5,11 +5,8 @@ import pytest
 
 import washa as api
 from washa.beyond import hearing
-from washa.beyond.expert import ask, cluster_windows
 from washa.beyond.robust_voices import Heard, hear
-from washa.beyond.voiceprints import unit
 from washa.data.audio import read_audio
-from washa.signal.sounds import tone
 from washa.verification.lexicon import Lexicon
 
 pytestmark = pytest.mark.xdist_group("voices")
@@ -44,21 +41,3 @@ def test_nobody_is_in_their_own_cohort(matcher, heard):
     own, other = (joined.scores(heard, [0, 1]) - matcher.scores(heard, [0, 1]))[0]
     assert own == pytest.approx(0, abs=1e-3)
     assert abs(other) > 0.01
-
-
-@pytest.mark.parametrize("shared", [0, 3])
-@pytest.mark.parametrize("voices_hz", [[200], [200, 300], [200, 300, 450]])
-def test_counting_does_not_depend_on_a_models_scale_of_distances(voices_hz, shared):
-    rng = np.random.default_rng(0)
-
-    def expert(samples):
-        """A voice is its pitch. With a shared part, all cosines lie above 0.85."""
-        octaves = np.log2(np.argmax(np.abs(np.fft.rfft(samples, 16000))))
-        vector = unit(np.exp(-(((np.arange(6, 11, 0.05) - octaves) / 0.1) ** 2))) + rng.normal(0, 0.06, 100)
-        return np.append(unit(vector), shared)
-
-    pitches = np.tile(voices_hz, 6)
-    spans_s = 3.0 * np.add.outer(np.arange(len(pitches)), [0, 1])
-    vectors, far = ask(expert, [tone(np.repeat(pitches, 48000).astype(float))], spans_s)
-    clusters = cluster_windows(vectors, np.diff(spans_s)[:, 0], far, None)
-    assert len(set(clusters)) == len(set(zip(clusters, pitches, strict=True))) == len(voices_hz)

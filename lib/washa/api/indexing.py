@@ -8,7 +8,6 @@ from typing import Any
 from washa.api.common import METHODS, Audio, File, blocks_of, check_stems, each
 from washa.beyond.diarizer import Diarizer
 from washa.beyond.given import Given
-from washa.beyond.grouping import MergeRule
 from washa.beyond.layers import Network
 from washa.beyond.paper_index import PaperIndexer
 from washa.core import InputError, choose, unknown
@@ -37,7 +36,7 @@ def indexer(
         if anchors is not None:
             raise InputError("--anchors is for --method paper; the robust method has no anchors")
         expert = None if embedding is None else open_embedding(str(embedding))
-        return Diarizer(detector, packaged(Network, "speaker"), packaged(MergeRule, "merging"), expert=expert)
+        return Diarizer(detector, packaged(Network, "speaker"), packaged(Network, "merging"), expert=expert)
     if embedding is not None:
         raise InputError("--embedding is for --method robust; the paper's method uses anchors")
     if not isinstance(anchors, AnchorBank):

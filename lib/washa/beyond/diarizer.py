@@ -1,7 +1,7 @@
 """Who spoke when, from raw audio: detect, cut, describe, group (notebook 07)."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from washa.beyond import hearing
 from washa.beyond.detection import speech_steps
 from washa.beyond.expert import Expert, consult
 from washa.beyond.given import Given
-from washa.beyond.grouping import Grouping, MergeRule, many_groups, merges, reassign
+from washa.beyond.grouping import Grouping, many_groups, reassign
 from washa.beyond.layers import Network
+from washa.beyond.merging import judge, merged, pair_features
 from washa.beyond.pieces import Pieces, cut_pieces, describe_pieces, step_cepstra
 from washa.core import Bools, Floats, Ints
 from washa.signal.frames import FRAMES_PER_S, blockwise
@@ -34,7 +35,7 @@ class Diarizer:
 
     detector: Network
     network: Network
-    rule: MergeRule
+    rule: Network  #: judges which groups are one person
     grouping: Grouping = field(default_factory=Grouping)
     expert: Expert | None = None
 
@@ -68,14 +69,17 @@ class Diarizer:
         """Group the pieces into speakers: as many as are given, or as many as seem to be there."""
         turns, pieces, after_pause = analysis
         labels, costs = many_groups(pieces, after_pause, self.grouping, speakers)
+        informed, opinion = pieces, None
         if self.expert:
-            spans_s = np.column_stack([turns.start_s, turns.end_s])
-            labels = consult(self.expert, audio(), pieces, spans_s, labels, costs, self.grouping, speakers)
-        else:
-            labels = self._merged(pieces, labels, costs, speakers)
-        return turns.labelled(labels) if after_pause is None else turns.labelled(labels).joined(BRIDGED_S)
+            opinion = consult(
+                self.expert, audio(), np.column_stack([turns.start_s, turns.end_s]), pieces.seconds, labels
+            )
+            informed = replace(pieces, heard=opinion.heard)
+            labels = reassign(informed, labels, costs, self.grouping, at_least=speakers or 1)
 
-    def _merged(self, pieces: Pieces, labels: Ints, costs: Floats, speakers: int | None) -> Ints:
-        steps = merges(pieces, labels, costs, self.grouping, self.rule, down_to=speakers or 1)
-        labels = next(found for found, likely in steps if (found.max() < speakers if speakers else not likely))
-        return reassign(pieces, labels, costs, self.grouping, at_least=speakers or 1)
+        def odds_of(labels: Ints) -> Floats:
+            odds = judge(self.rule, pair_features(pieces, labels, costs))
+            return opinion.revise(odds, labels) if opinion else odds
+
+        found = turns.labelled(merged(informed, labels, costs, self.grouping, odds_of, speakers))
+        return found if after_pause is None else found.joined(BRIDGED_S)

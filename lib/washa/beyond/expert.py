@@ -1,13 +1,10 @@
 """Asking a large pretrained model about a few windows, and letting the cheap models do the rest (notebook 07)."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
-from washa.beyond.grouping import Grouping, group_scores, renumber, with_at_least
-from washa.beyond.pieces import Pieces
-from washa.beyond.segmenting import best_labels
 from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints
 from washa.progress import progress
@@ -17,13 +14,27 @@ from washa.signal.noise import change_speed
 Expert = Callable[[Floats], Floats]  #: from 16 kHz samples to a speaker vector
 
 WINDOW_S = 3.0
-BUDGET_S, BUDGET_SHARE = 200, 0.15  # the expert hears this much, or this share of the speech if that is more
-# Chosen on development discussions, with CAM++.
-APART = 0.68  # clusters are two people beyond this share of the distance to a stranger
-ENOUGH_S = 3.0  # of windows, for a cluster to be a person
-SHORT_S = 0.75  # a window this short has twice the noise of a long one
+ALL_HEARD_S = 200  # of more speech than this, the expert hears an amount that grows with the square root
 SPEEDS = (0.8, 1.25, 0.8, 1.25)  # a voice played this much slower or faster lies about as far away as a stranger's
-TRUST = 40.0  # what a second of the expert's cosine weighs against the cheap models' scores
+ENOUGH_S = 2.5  # of windows, for a group to be a person
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What the expert made of a recording."""
+
+    heard: Floats  #: for `Pieces.heard`
+    far: float  #: the cosine distance at which a stranger would lie
+
+    def revise(self, odds: Floats, labels: Ints) -> Floats:
+        """Add the expert's evidence to the merge rule's log odds. The weights come from development discussions."""
+        members = (labels == np.arange(len(odds))[:, None]).astype(np.float32)
+        voices, seconds = unit(members @ self.heard), members @ np.linalg.norm(self.heard, axis=1)
+        distance = (1 - voices @ voices.T) / self.far * np.outer(seconds > 0, seconds > 0)
+        noise = 1 / (1 + seconds / 2.5)  # a vector from little speech lies further even from its own speaker's
+        # A new room or microphone can make the rule sure of two people, so it only tips close cases.
+        odds = 6.3 - 14 * distance + 4.7 * np.add.outer(noise, noise) + 0.6 * odds.clip(-3, 3)
+        return np.where(np.minimum.outer(seconds, seconds) < ENOUGH_S, np.logaddexp(0, odds), odds)
 
 
 def choose_windows(spans_s: Floats, labels: Ints) -> list[Ints]:
@@ -42,7 +53,7 @@ def choose_windows(spans_s: Floats, labels: Ints) -> list[Ints]:
         ranks = np.argsort(np.argsort(np.arange(len(own)) * 0.618 % 1 + (lengths[own] < WINDOW_S / 2)))
         order[own] = ranks / np.sqrt(len(own))
     ranked = np.argsort(order, kind="stable")
-    budget_s = max(BUDGET_S, BUDGET_SHARE * np.diff(spans_s).sum())
+    budget_s = np.sqrt(ALL_HEARD_S * max(np.diff(spans_s).sum(), ALL_HEARD_S))
     return [windows[w] for w in np.sort(ranked[np.cumsum(lengths[ranked]) <= budget_s])]
 
 
@@ -62,62 +73,23 @@ def ask(expert: Expert, blocks: Iterable[Floats], heard_s: Floats) -> tuple[Floa
     Every model has its own scale of distances, and every room and line shrinks it. So a few windows are disguised, and
     stand in for strangers who were recorded in the same way.
     """
-    seconds = np.diff(heard_s)[:, 0]
-    speeds, vectors, strangers = dict(zip(np.argsort(-seconds), SPEEDS, strict=False)), [], []
+    speeds, vectors, disguised = dict(zip(np.argsort(-np.diff(heard_s)[:, 0]), SPEEDS, strict=False)), [], {}
     for window, samples in enumerate(progress(excerpts(blocks, heard_s), what="embedding", total=len(heard_s))):
         vectors.append(unit(expert(samples)))
         if window in speeds:
-            strangers.append(unit(expert(change_speed(samples, speeds[window]))))
-    return np.array(vectors), 1 - float(np.average(vectors, axis=0, weights=seconds) @ np.mean(strangers, axis=0))
+            disguised[window] = unit(expert(change_speed(samples, speeds[window])))
+    heard = np.array(vectors, np.float32)
+    # Each is set against the five windows most like its original, which are likely the same person's.
+    cosines = [heard[np.argsort(-heard @ heard[window])[:5]] @ stranger for window, stranger in disguised.items()]
+    return heard, max(1 - float(np.mean(cosines)), 1e-6)
 
 
-def cluster_windows(vectors: Floats, seconds: Floats, far: float, speakers: int | None) -> Ints:
-    """Cluster the expert's vectors. A cluster with too little speech is labelled -1, for the cheap models to place."""
-    if len(vectors) < 2:
-        return np.zeros(len(vectors), int)
-    # A short window's vector is noisier, so it lies further even from its own speaker's.
-    one, other = np.triu_indices(len(vectors), 1)
-    noise = (1 + SHORT_S / np.minimum(seconds, WINDOW_S)) / (1 + SHORT_S / WINDOW_S)
-    tree = linkage(np.maximum(1 - (vectors @ vectors.T)[one, other], 0) * 2 / (noise[one] + noise[other]), "average")
-    cuts: Iterable[Ints] = [fcluster(tree, APART * far, "distance")]
-    if speakers:
-        cuts = (fcluster(tree, count, "maxclust") for count in range(speakers, len(vectors) + 1))
-    for clusters in cuts:
-        totals = np.bincount(clusters, seconds)
-        if not speakers or (totals >= ENOUGH_S).sum() >= speakers:
-            break
-    else:
-        return with_at_least(renumber(fcluster(tree, speakers, "maxclust")), min(speakers or 1, len(vectors)))
-    kept = np.argsort(-totals, kind="stable")[: speakers or max(1, (totals >= ENOUGH_S).sum())]
-    return np.where(np.isin(clusters, kept), np.searchsorted(np.sort(kept), clusters), -1)
-
-
-def consult(
-    expert: Expert,
-    blocks: Iterable[Floats],
-    pieces: Pieces,
-    spans_s: Floats,
-    labels: Ints,
-    costs: Floats,
-    grouping: Grouping,
-    speakers: int | None,
-) -> Ints:
-    """Return each piece's speaker, from too many groups and the expert's opinion of a few windows in each."""
+def consult(expert: Expert, blocks: Iterable[Floats], spans_s: Floats, seconds: Floats, labels: Ints) -> Opinion:
+    """Let the expert hear a few windows of every group. ``seconds`` is the speech in each piece."""
     windows = choose_windows(spans_s, labels)
     heard_s = np.array([(spans_s[w[0], 0], min(spans_s[w[-1], 1], spans_s[w[0], 0] + 2 * WINDOW_S)) for w in windows])
     vectors, far = ask(expert, blocks, heard_s)
-    clusters = cluster_windows(vectors, np.diff(heard_s)[:, 0], far, speakers)
-    opinions = vectors @ unit((clusters == np.arange(clusters.max() + 1)[:, None]) @ vectors).T
-    labels, advice = np.full(len(pieces), -1), np.zeros((len(pieces), opinions.shape[1]))
-    for window, cluster, opinion in zip(windows, clusters, opinions, strict=True):
-        labels[window], advice[window] = (
-            cluster,
-            TRUST * np.minimum(pieces.seconds[window, None], 2 * WINDOW_S) * opinion,
-        )
-    seeds = labels
-    for _ in range(3):
-        scores = group_scores(pieces, labels, grouping) + advice
-        labels = best_labels(scores, costs)
-        lost = (seeds >= 0) & ~np.isin(seeds, labels)  # a speaker whom the expert found stays
-        labels[lost] = seeds[lost]
-    return with_at_least(renumber(labels), speakers or 1)
+    heard = np.zeros((len(labels), vectors.shape[1]), np.float32)
+    for window, vector in zip(windows, vectors, strict=True):
+        heard[window] = np.minimum(seconds[window, None], 2 * WINDOW_S) * vector
+    return Opinion(heard, far)

@@ -1,6 +1,5 @@
-"""Grouping pieces into speakers: start with too many groups, then merge and reassign in turn (notebook 07)."""
+"""Sorting pieces into groups that each hold one voice, though a voice may fill several (notebook 07)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,17 +22,10 @@ class Grouping:
 
     acoustic: float = 0.25  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
     network: float = 1.0  #: the speaker network's cosine, for each step
+    expert: float = 20.0  #: a pretrained model's cosine, for each second that it heard
     change_cost: float = 16.0  #: of a change of speaker in running speech
     pause_cost: float = 6.4  #: of one at a pause
     reassign: bool = True
-
-
-@dataclass(frozen=True)
-class MergeRule:
-    """A logistic regression from `pair_features` to the odds that two groups are one person."""
-
-    weights: Floats
-    bias: float
 
 
 def renumber(labels: Ints) -> Ints:
@@ -79,10 +71,12 @@ def group_scores(pieces: Pieces, labels: Ints, grouping: Grouping) -> Floats:
     for group in range(len(groups)):
         own = np.flatnonzero(labels == group)
         offsets, counts, vectors = pieces.offsets[own], pieces.counts[own], pieces.vectors[own]
-        rest = (groups.offsets[group] - offsets) / (groups.counts[group] - counts + RELEVANCE)[..., None]
-        acoustic[own, group] = np.einsum("nkd,nkd->n", rest, offsets - 0.5 * counts[..., None] * rest)
+        rest, frames = groups.offsets[group] - offsets, groups.counts[group] - counts + RELEVANCE
+        fits = np.vecdot(rest, offsets) - 0.5 * counts * np.vecdot(rest, rest) / frames
+        acoustic[own, group] = (fits / frames).sum(axis=1)
         network[own, group] = (vectors * unit(groups.vectors[group] - vectors)).sum(axis=1)
-    return grouping.acoustic * acoustic + grouping.network * network
+    expert = pieces.heard @ unit(groups.heard).T
+    return grouping.acoustic * acoustic + grouping.network * network + grouping.expert * expert
 
 
 def reassign(pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, *, at_least: int = 1) -> Ints:
@@ -91,55 +85,6 @@ def reassign(pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, *,
         return labels
     new = renumber(best_labels(group_scores(pieces, labels, grouping), costs))
     return new if new.max() + 1 >= at_least else labels
-
-
-def pair_features(pieces: Pieces, labels: Ints) -> Floats:
-    """Return what speaks for two groups being one person, shape (groups, groups, 9)."""
-    groups, weights = pieces.grouped(labels), (pieces.counts.sum(axis=0) / pieces.counts.sum())[:, None]
-    means, precisions, seconds = groups.offsets / (groups.counts[..., None] + 4), pieces.precisions, groups.seconds
-    # Moving from the microphone shifts every Gaussian's cepstra alike, so compare the groups without that shift too.
-    shift = (means * precisions * weights).sum(axis=1, keepdims=True) / (precisions**2 * weights).sum(axis=0)
-    plain, unshifted = (
-        unit((m * np.sqrt(weights)).reshape(len(groups), -1)) for m in (means, means - shift * precisions)
-    )
-    vectors, shorter = unit(groups.vectors), np.minimum.outer(seconds, seconds)
-    # The background model is the groups' own mean, so large groups point apart even when they are one person.
-    odds = seconds / (seconds.sum() - seconds + 1e-3)
-    # People who talk together take turns. Two voices that each come back, but never in the same period, may be one.
-    members = labels == np.arange(len(groups))[:, None]
-    progress = (np.cumsum(members * pieces.seconds, axis=1) / seconds[:, None])[:, :: 1 + len(labels) // 200]
-    apart = np.abs(progress[:, None] - progress).max(axis=2) ** 4 * (1 - np.exp(-shorter / 20))
-    starts = np.diff(labels, prepend=-1) != 0
-    returns = np.bincount(labels[starts]) - 1
-    # One loud or hurried stretch can pass for another person. A difference means more if it holds over many turns.
-    turns = np.bincount(labels[starts], 1 - np.exp(-np.add.reduceat(pieces.seconds, np.flatnonzero(starts)) / 1.5))
-    doubt = np.add.outer(1 / (turns + 0.5), 1 / (turns + 0.5))
-    acoustic, distance = unshifted @ unshifted.T, np.log(1.001 - vectors @ vectors.T)
-    features = [
-        plain @ plain.T,
-        acoustic,
-        distance,
-        np.log(np.minimum(shorter, 80)),  # beyond this, a voice drifts more than its estimate improves
-        np.sqrt(np.outer(odds, odds)),
-        apart * (1 - np.exp(-np.add.outer(returns, returns) / 4)),
-        doubt,
-        doubt * distance,
-        doubt * acoustic,
-    ]
-    return np.stack(features, axis=2)
-
-
-def merges(
-    pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, rule: MergeRule, *, down_to: int = 1
-) -> Iterator[tuple[Ints, bool]]:
-    """Merge the likeliest pair again and again. Yield each labelling, and whether the next merge is likely right."""
-    while labels.max() + 1 > down_to:
-        odds = pair_features(pieces, labels) @ rule.weights + rule.bias
-        np.fill_diagonal(odds, -np.inf)
-        gone, kept = np.unravel_index(np.argmax(odds), odds.shape)
-        yield labels, bool(odds[gone, kept] > 0)
-        labels = reassign(pieces, renumber(np.where(labels == gone, kept, labels)), costs, grouping, at_least=down_to)
-    yield labels, False
 
 
 def many_groups(

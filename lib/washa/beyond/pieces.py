@@ -29,6 +29,7 @@ class Pieces:
     counts: Floats  #: (pieces, Gaussians): the frames that each Gaussian took
     offsets: Floats  #: (pieces, Gaussians, cepstra): those frames' summed distance from it, in standard deviations
     vectors: Floats  #: (pieces, 128): the speaker network's, summed
+    heard: Floats  #: (pieces, any): a pretrained model's unit vector times the seconds; zero where it was not asked
     precisions: Floats  #: (Gaussians, cepstra): 1 over the standard deviations
 
     def __len__(self) -> int:
@@ -41,9 +42,8 @@ class Pieces:
     def grouped(self, labels: Ints) -> "Pieces":
         """Sum the pieces of each label. A piece labelled -1 is left out."""
         members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
-        return Pieces(
-            members @ self.counts, np.tensordot(members, self.offsets, 1), members @ self.vectors, self.precisions
-        )
+        offsets = np.tensordot(members, self.offsets, 1)
+        return Pieces(members @ self.counts, offsets, members @ self.vectors, members @ self.heard, self.precisions)
 
 
 def step_cepstra(bands: Floats) -> Floats:
@@ -85,4 +85,4 @@ def describe_pieces(steps: list[Ints], cepstra: Floats, bands: Floats, network: 
     by_step = step_vectors(network, bands)
     vectors = np.array([by_step[own].sum(axis=0, dtype=np.float32) for own in steps])
     vectors *= len(everything) / (np.linalg.norm(vectors, axis=1).sum() + 1e-12)  # so that a step counts about 1
-    return Pieces(counts + np.float32(1e-6), offsets, vectors, precisions)
+    return Pieces(counts + np.float32(1e-6), offsets, vectors, vectors[:, :0], precisions)

@@ -70,7 +70,7 @@ def equaliser_response(samples: Floats) -> Floats:
     """Return the filter that gives ``samples`` a standard long-term spectrum: flat to 500 Hz, then falling."""
     power = power_spectrum(samples, width=256, n_fft=256).mean(axis=0)
     standard = 1 / (1 + (np.fft.rfftfreq(256, 1 / RATE) / 500) ** 2)
-    return _response(np.sqrt(standard / (power / power.max() + 1e-5)))
+    return _response(np.sqrt(standard / (power / (power.max() + 1e-30) + 1e-5)))
 
 
 def _response(gains: Floats) -> Floats:

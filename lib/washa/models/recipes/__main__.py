@@ -1,4 +1,4 @@
-"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 70 minutes."""
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 85 minutes."""
 
 import functools
 import sys
@@ -6,25 +6,21 @@ from collections.abc import Callable
 
 import torch
 
-from washa.beyond.diarizer import Diarizer
 from washa.beyond.layers import Network
 from washa.core import choose
 from washa.data import stored
 from washa.data.readers import open_anchors
 from washa.experiments.ladder import anchor_bank
-from washa.experiments.raw_audio import development_sets
 from washa.indexing.anchors import AnchorTraining
 from washa.models import FOLDER
-from washa.models.recipes import material, merging, pitch, speaker, speech
+from washa.models.recipes import discussions, material, merging, pitch, speaker, speech
 
 talkers, word_sayers = functools.cache(material.talkers), functools.cache(material.word_sayers)
 
 
 def _merge_rule() -> object:
     detector, network = (stored.load(Network, FOLDER / f"{name}.npz") for name in ("speech", "speaker"))
-    # Real talk is scarce, and a voice varies far more in it than in reading, so it counts four times.
-    discussions = [d for kind, part in development_sets().items() for d in part * (4 if kind == "AMI" else 1)]
-    return merging.train_merge_rule(discussions, Diarizer(detector, network, merging.START))
+    return merging.train_merge_rule(discussions.weighted_discussions(), detector, network)
 
 
 RECIPES: dict[str, Callable[[], object]] = {

@@ -10,9 +10,9 @@ from washa.beyond.layers import Network
 from washa.progress import progress
 
 
-def new_network(widths: Sequence[int], taps: tuple[tuple[int, ...], ...]) -> Network:
+def new_network(widths: Sequence[int], taps: tuple[tuple[int, ...], ...], seed: int = 0) -> Network:
     """Return random layers; ``widths`` starts with the input's."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     shapes = [(out, inputs * len(t)) for (inputs, out), t in zip(itertools.pairwise(widths), taps, strict=True)]
     weights = tuple((torch.randn(shape) / shape[1] ** 0.5 * 0.7).requires_grad_() for shape in shapes)
     return Network(taps, weights, tuple(torch.zeros(shape[0], 1, requires_grad=True) for shape in shapes))

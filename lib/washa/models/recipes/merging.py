@@ -1,55 +1,101 @@
-"""The rule that decides whether two groups of pieces are one person, fitted on the development discussions."""
+"""The network that decides whether two groups of pieces are one person, fitted on development discussions."""
+
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+import torch
+from scipy.linalg import block_diag
 
-from washa.beyond.diarizer import Analysis, Diarizer
+from washa.beyond.diarizer import Diarizer
 from washa.beyond.given import Given
-from washa.beyond.grouping import MergeRule, many_groups, merges, pair_features
+from washa.beyond.grouping import Grouping, many_groups, renumber
+from washa.beyond.layers import Network
+from washa.beyond.merging import judge, merges, pair_features
+from washa.beyond.pieces import Pieces
 from washa.compute import parallel_map
-from washa.core import Floats, Ints
+from washa.core import Bools, Floats, Ints, rng_for
 from washa.experiments.panels import Discussion
-from washa.turns import Turns
+from washa.models.recipes.fitting import fit, new_network
 
-START = MergeRule(np.array([3.0, 3.0, -2.0, -1.0, 3.0, 0, 0, 0, 0]), 0.0)  # only orders the first round's merges
+WIDTHS = (64, 32, 1)
+NETWORKS = 5  # one alone decides close cases by the luck of its training
+STEPS, BATCH = 3000, 1024
+Pairs = tuple[Floats, Bools, Floats]  #: of groups: their features, whether they are one person, how much that matters
 
 
-def _analyse(discussion: Discussion, diarizer: Diarizer) -> tuple[Analysis | None, Turns]:
+class Lesson(NamedTuple):
+    """A recording's pieces, with the seconds that each true speaker has in each."""
+
+    pieces: Pieces
+    after_pause: Bools | None
+    spoken: Floats
+    weight: float
+
+
+def _lessons(discussion: Discussion, weight: float, diarizer: Diarizer) -> list[Lesson]:
+    """Return a discussion as raw audio and, with less weight, as given turns."""
     samples, truth = discussion.load()
-    return diarizer.analyse([samples], Given())[0], truth
-
-
-def _examples(
-    analysis: Analysis, truth: Turns, diarizer: Diarizer, rule: MergeRule
-) -> list[tuple[Floats, Ints, Floats]]:
-    """Merge all the way down, and return every pair on the way: its features, the answer, and how much it matters."""
-    middles = (analysis.turns.start_s + analysis.turns.end_s)[:, None] / 2
+    if (analysis := diarizer.analyse([samples], Given())[0]) is None:
+        return []
+    turns, pieces, after_pause = analysis
+    middles = (turns.start_s + turns.end_s)[:, None] / 2
     nearest = np.maximum(truth.start_s - middles, middles - truth.end_s).argmin(axis=1)
-    spoken = (np.array(truth.speaker)[nearest, None] == truth.speakers) * analysis.pieces.seconds[:, None]
-    labels, costs = many_groups(analysis.pieces, analysis.after_pause, diarizer.grouping, None)
+    spoken = (np.array(truth.speaker)[nearest, None] == truth.speakers) * pieces.seconds[:, None]
+    turn = renumber(nearest)
+    by_turn = Lesson(pieces.grouped(turn), None, np.eye(turn.max() + 1)[turn].T @ spoken, weight / 5)
+    return [Lesson(pieces, after_pause, spoken, weight), by_turn]
+
+
+def _pairs(lesson: Lesson, rule: Network | None) -> list[Pairs]:
+    """Merge all the way down, and return every pair on the way. Without a rule, the nearest voices merge first."""
+    pieces, after_pause, spoken, weight = lesson
+    labels, costs = many_groups(pieces, after_pause, Grouping(), None)
     found = []
-    for groups, _ in merges(analysis.pieces, labels, costs, diarizer.grouping, rule):
-        seconds = np.eye(groups.max() + 1)[groups].T @ spoken
+
+    def odds(groups: Ints) -> Floats:
+        features, seconds = pair_features(pieces, groups, costs), np.eye(groups.max() + 1)[groups].T @ spoken
         one, other = np.triu_indices(len(seconds), 1)
         speaker, share = seconds.argmax(axis=1), seconds.sum(axis=1) / seconds.sum()
-        weights = np.sqrt(np.minimum(share[one], share[other])) / len(seconds)
-        found.append((pair_features(analysis.pieces, groups)[one, other], speaker[one] == speaker[other], weights))
+        matters = weight * np.sqrt(np.minimum(share[one], share[other])) / len(seconds) ** 1.5
+        found.append((features[:, one, other].T, speaker[one] == speaker[other], matters))
+        return judge(rule, features) if rule else -features[2]
+
+    list(merges(pieces, labels, costs, Grouping(), odds))
     return found
 
 
-def fit_rule(analysed: list[tuple[Analysis | None, Turns]], diarizer: Diarizer) -> MergeRule:
-    """Fit twice, so that the second fit sees the pairs that the rule itself will meet."""
-    rule = START
+def _fit(features: Floats, same: Bools, weights: Floats, seed: int) -> Network:
+    mean, scale = features.mean(axis=0), features.std(axis=0)
+    network = new_network((len(mean), *WIDTHS), ((0,),) * len(WIDTHS), seed)
+    batches = iter(rng_for("merging", seed).choice(len(same), (STEPS, BATCH), p=weights / weights.sum()))
+
+    def loss() -> torch.Tensor:
+        batch = next(batches)
+        odds = network.forward(torch.from_numpy((features[batch] - mean) / scale).T, torch)[0]
+        return torch.nn.functional.binary_cross_entropy_with_logits(odds, torch.from_numpy(same[batch]).float())
+
+    rule = fit(network, loss, steps=STEPS, rate=0.02, decay=0.05)
+    first = rule.weights[0] / scale  # the first layer takes over the scaling
+    return Network(rule.taps, (first, *rule.weights[1:]), (rule.biases[0] - first @ mean[:, None], *rule.biases[1:]))
+
+
+def _mean_of(rules: list[Network]) -> Network:
+    """Lay networks side by side, as one that gives the mean of their answers."""
+    first, middle, last = zip(*(rule.weights for rule in rules), strict=True)
+    *hidden, final = zip(*(rule.biases for rule in rules), strict=True)
+    weights = np.vstack(first), block_diag(*middle), np.hstack(last) / len(rules)
+    return Network(rules[0].taps, weights, (*map(np.vstack, hidden), np.mean(final, axis=0)))
+
+
+def train_merge_rule(discussions: list[tuple[Discussion, float]], detector: Network, network: Network) -> Network:
+    """Fit the rule to weighted discussions: twice, so that the second fit sees the pairs that the rule will meet."""
+    diarizer = Diarizer(detector, network, Network((), (), ()))  # analysing needs no rule
+    parts = parallel_map(_lessons, [(*weighted, diarizer) for weighted in discussions], what="panels")
+    rule, rows = None, list[Pairs]()
     for _ in range(2):
-        examples = [
-            row for analysis, truth in analysed if analysis for row in _examples(analysis, truth, diarizer, rule)
-        ]
-        features, same, weights = map(np.concatenate, zip(*examples, strict=True))
-        model = LogisticRegression(C=10, max_iter=3000).fit(features, same, weights / weights.mean())
-        rule = MergeRule(model.coef_[0], float(model.intercept_[0]))
+        pairs = parallel_map(_pairs, [(lesson, rule) for part in parts for lesson in part], what="merging")
+        rows += [row for found in pairs for row in found]
+        features, same, weights = map(np.concatenate, zip(*rows, strict=True))
+        rule = _mean_of([_fit(features, same, weights, seed) for seed in range(NETWORKS)])
+    assert rule is not None
     return rule
-
-
-def train_merge_rule(discussions: list[Discussion], diarizer: Diarizer) -> MergeRule:
-    """Fit the rule for a diarizer's detector and network."""
-    return fit_rule(parallel_map(_analyse, [(d, diarizer) for d in discussions], what="panels"), diarizer)

@@ -1,0 +1,91 @@
+"""Many discussions of every shape, for the merge rule to learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from washa.core import rng_for
+from washa.data import manifest
+from washa.data.readers import Readers, demo_readers, open_readers
+from washa.data.sources import Source
+from washa.data.synthesizer import Speech
+from washa.experiments.panels import Discussion, Format, Panel
+from washa.experiments.raw_audio import development_sets
+from washa.signal.noise import change_speed
+
+
+@dataclass(frozen=True)
+class Lively:
+    """An utterance in a slightly other voice: people who talk freely vary more than readers do."""
+
+    source: Source
+    speed: float
+    effort: float  #: from 0 to 1; a raised voice is brighter
+
+    def render(self) -> Speech:
+        samples = change_speed(self.source.render().samples, self.speed)
+        return Speech(samples - np.float32(0.9 * self.effort) * np.roll(samples, 1))
+
+
+def _pools() -> list[Readers]:
+    """Return sets of speakers. The first six say enough for long panels; the first three are new to the networks."""
+    readers, actors = open_readers("librispeech-test-clean", "development"), open_readers("crema-d")
+    words, held_out = open_readers("speech-commands"), manifest.split("speech-commands", "development")
+    calm = {
+        actor: tuple(take for take in takes if not any(mood in repr(take) for mood in ("_ANG_", "_FEA_")))
+        for actor, takes in actors.sources.items()
+    }
+    return [
+        readers,
+        readers.only(name for name in readers.speakers if name in readers.men),
+        readers.only(name for name in readers.speakers if name not in readers.men),
+        *[open_readers("librispeech-more")] * 3,
+        open_readers("speechocean762"),
+        replace(actors, sources=calm),
+        words.only(name for name, said in words.sources.items() if len(said) >= 30 and name not in held_out),
+        demo_readers("rule", speakers=60, phrases=25),
+    ]
+
+
+def _format(rng: Generator, lengths_s: tuple[float, float]) -> Format:
+    count = int(rng.choice([1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 8]))
+    answer_s, total_s = np.exp(rng.uniform(np.log([2, lengths_s[0]]), np.log([20, lengths_s[1]])))
+    return Format(
+        "random",
+        answer_s=answer_s,
+        snr_db=rng.uniform(12, 40),
+        rt60_s=rng.choice([0, rng.uniform(0.15, 0.5)]),
+        chair_s=3 if count > 1 and rng.random() < 0.3 else None,
+        opening_s=10,
+        turns=max(count, round(total_s / answer_s)),
+        speakers=(count, count),
+        gap_s=(rng.uniform(-0.6, 0.2), rng.uniform(0.3, 1.2)),
+        noise="music" if rng.random() < 0.1 else "white",
+        telephone=rng.random() < 0.15,
+        shared_channel=rng.random() < 0.5,
+    )
+
+
+def _panel(number: int, pool: Readers, lengths_s: tuple[float, float]) -> Panel:
+    rng = rng_for("discussion", number)
+    pool, lively = pool.only(rng.permutation(pool.speakers)[:8].tolist()), rng.choice([0, rng.random()])
+    sources: dict[str, tuple[Source, ...]] = {}
+    for name, said in pool.sources.items():
+        first = rng.integers(len(said))
+        sources[name] = tuple(
+            Lively(source, 1 + lively * rng.normal(0, 0.015), lively * rng.random())
+            for source in said[first:] + said[:first]
+        )
+    return Panel(f"random {number}", _format(rng, lengths_s), replace(pool, sources=sources), 0)
+
+
+def weighted_discussions(short: int = 2000, long: int = 240) -> list[tuple[Discussion, float]]:
+    """Return the development discussions and random panels of one to eight speakers, each with how much it counts."""
+    pools = _pools()
+    # Real talk is scarce, and a voice varies far more in it than in reading, so it counts most.
+    return [
+        *((discussion, 10 if kind == "AMI" else 2) for kind, part in development_sets().items() for discussion in part),
+        *((_panel(n, pools[n % len(pools)], (20, 300)), 1) for n in range(short)),
+        *((_panel(n, pools[n % 6], (400, 1500)), 2) for n in range(short, short + long)),
+    ]
