@@ -23,14 +23,15 @@ from washa.experiments.rotations import ROTATIONS, Experiment, Rotation
 from washa.models import packaged
 
 ROBUST, ALONE = "robust", "robust, alone from ten phrases"
-#: The steps from the paper's method to ours, each added to the one before.
-STEPS = {
+_TRAINED = {
     "new features, one background": Robust((Condition(30),), components=4, relevance=12, vector_weight=0, cohort=0),
     "+ noisy copies": Robust(components=4, vector_weight=0, cohort=0),
-    "+ 16 Gaussians": Robust(vector_weight=0, cohort=0),
-    "+ syllable vectors": Robust(cohort=0),
     ROBUST: Robust(),
 }
+#: These steps have the robust method's own models, so they only score another way: no cohort, and this vector weight.
+_RESCORED = {"+ 16 Gaussians": 0.0, "+ syllable vectors": Robust().vector_weight}
+#: The steps from the paper's method to ours, each added to the one before.
+STEPS = (*list(_TRAINED)[:-1], *_RESCORED, ROBUST)
 
 
 class Situation(NamedTuple):
@@ -63,9 +64,15 @@ def enrolled(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
     others = phrases(corpus, [speaker for name in GROUPS if name != group for speaker in corpus.groups[name]])
     return [
         enrol_robust(
-            phrases(corpus, speakers), others, STEPS[system], network, None, 0.01 if system == ROBUST else None
+            phrases(corpus, speakers), others, _TRAINED[system], network, None, 0.01 if system == ROBUST else None
         )
     ]
+
+
+def _matchers(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
+    if system in _RESCORED:
+        return [replace(enrolled(corpus, group, ROBUST)[0], cohort=(), vector_weight=_RESCORED[system], bar=0)]
+    return enrolled(corpus, group, system)
 
 
 @cached
@@ -77,7 +84,7 @@ def _score(experiment: Experiment, group: str, snr_db: float, systems: tuple[str
     spoken, scores = [[speech_steps(detector, part).any()] for part in bands], {}
     for system in systems:
         claims = range(1 if system == ALONE else len(corpus.groups[group]))
-        columns = np.hstack([m.scores(heard, claims) for m in enrolled(corpus, group, system)])
+        columns = np.hstack([m.scores(heard, claims) for m in _matchers(corpus, group, system)])
         scores[system] = np.where(spoken & np.isfinite(columns), columns, -100).ravel()
     return scores
 
@@ -86,9 +93,8 @@ def robust_scores(
     experiment: Experiment, situations: Sequence[Situation], systems: Sequence[str], groups: Sequence[str]
 ) -> dict[tuple[str, Situation], dict[Rotation, Floats]]:
     """Score the test trials of some groups. The two rotations that test a group are one and the same here."""
-    parallel_map(
-        enrolled, [(experiment.corpus, group, system) for system in systems[::-1] for group in groups], what="enrolling"
-    )
+    trained = dict.fromkeys(ROBUST if system in _RESCORED else system for system in systems[::-1])
+    parallel_map(enrolled, [(experiment.corpus, g, system) for system in trained for g in groups], what="enrolling")
     keys = [(situation, group) for situation in situations for group in groups]
     tasks = [
         (situation.applied(experiment), group, float(situation.snr_db), tuple(systems)) for situation, group in keys

@@ -12,7 +12,17 @@ from washa.data.sources import Source
 from washa.data.synthesizer import Speech
 from washa.experiments.panels import Discussion, Format, Panel
 from washa.experiments.raw_audio import development_sets
-from washa.signal.noise import change_speed
+from washa.signal.frames import RATE
+from washa.signal.noise import (
+    add_noise,
+    change_speed,
+    coloured_noise,
+    convolve,
+    microphone_response,
+    somewhere_else,
+    telephone_response,
+)
+from washa.signal.sounds import tune
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,22 @@ class Lively:
     def render(self) -> Speech:
         samples = change_speed(self.source.render().samples, self.speed)
         return Speech(samples - np.float32(0.9 * self.effort) * np.roll(samples, 1))
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """An utterance from a place of the speaker's own, as in a news report: a room, a street, a telephone."""
+
+    source: Source
+    place: int
+
+    def render(self) -> Speech:
+        rng, samples = rng_for("place", self.place), self.source.render().samples
+        room, telephone, musical = rng.random(3) < (0.5, 0.3, 0.3)
+        samples = somewhere_else(samples, rng) if room else convolve(samples, microphone_response(rng=rng))
+        noise = tune(4 * RATE, rng) if musical else coloured_noise(4 * RATE, tilt=rng.uniform(0, 2), rng=rng)
+        samples = add_noise(samples, rng.uniform(12, 35), rng=rng, noise=noise)
+        return Speech(convolve(samples, telephone_response()) if telephone else samples)
 
 
 def _pools() -> list[Readers]:
@@ -80,12 +106,34 @@ def _panel(number: int, pool: Readers, lengths_s: tuple[float, float]) -> Panel:
     return Panel(f"random {number}", _format(rng, lengths_s), replace(pool, sources=sources), 0)
 
 
-def weighted_discussions(short: int = 2000, long: int = 240) -> list[tuple[Discussion, float]]:
+def _scattered(panel: Panel) -> Panel:
+    """Send most of a panel's speakers to places of their own."""
+    rng, sources = rng_for("scattered", panel.name), dict(panel.readers.sources)
+    for name, said in sources.items():
+        if rng.random() < 0.6:
+            place = int(rng.integers(1 << 30))
+            sources[name] = tuple(Elsewhere(source, place) for source in said)
+    form = replace(panel.format, snr_db=40, rt60_s=0, telephone=False, shared_channel=False)
+    return replace(panel, format=form, readers=replace(panel.readers, sources=sources))
+
+
+def _speeches(panel: Panel) -> Panel:
+    """Let each speaker talk once or twice, at length. Otherwise only monologues would lack turn-taking."""
+    rng = rng_for("speeches", panel.name)
+    count = int(rng.choice([2, 2, 2, 3, 4]))
+    turns, answer_s = count + int(rng.choice([0, 0, 1, 2])), rng.uniform(8, 45)
+    form = replace(panel.format, speakers=(count, count), turns=turns, answer_s=answer_s, chair_s=None)
+    return _scattered(replace(panel, format=form)) if rng.random() < 0.3 else replace(panel, format=form)
+
+
+def weighted_discussions() -> list[tuple[Discussion, float]]:
     """Return the development discussions and random panels of one to eight speakers, each with how much it counts."""
     pools = _pools()
     # Real talk is scarce, and a voice varies far more in it than in reading, so it counts most.
     return [
         *((discussion, 10 if kind == "AMI" else 2) for kind, part in development_sets().items() for discussion in part),
-        *((_panel(n, pools[n % len(pools)], (20, 300)), 1) for n in range(short)),
-        *((_panel(n, pools[n % 6], (400, 1500)), 2) for n in range(short, short + long)),
+        *((_panel(n, pools[n % len(pools)], (20, 300)), 1) for n in range(2000)),
+        *((_panel(n, pools[n % 6], (400, 1500)), 2) for n in range(2000, 2240)),
+        *((_scattered(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(2240, 2840)),
+        *((_speeches(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(2840, 3240)),
     ]
