@@ -13,6 +13,7 @@ dependencies:
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - numba>=0.61
+  - llvmlite>=0.44
   - numpy>=2.0
   - pandas>=2.2
   - pip>=25.1

@@ -12,7 +12,7 @@ from washa.beyond.expert import Expert, consult
 from washa.beyond.given import Given
 from washa.beyond.grouping import Grouping, many_groups, reassign
 from washa.beyond.layers import Network
-from washa.beyond.merging import judge, merged, pair_features
+from washa.beyond.merging import judge, lenient, merged, pair_features
 from washa.beyond.pieces import Pieces, cut_pieces, describe_pieces, step_cepstra
 from washa.core import Bools, Floats, Ints
 from washa.signal.frames import FRAMES_PER_S, blockwise
@@ -79,7 +79,7 @@ class Diarizer:
 
         def odds_of(labels: Ints) -> Floats:
             odds = judge(self.rule, pair_features(pieces, labels, costs))
-            return opinion.revise(odds, labels) if opinion else odds
+            return opinion.revise(odds, labels) if opinion else lenient(odds, np.bincount(labels, pieces.seconds))
 
         found = turns.labelled(merged(informed, labels, costs, self.grouping, odds_of, speakers))
         return found if after_pause is None else found.joined(BRIDGED_S)

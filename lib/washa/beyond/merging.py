@@ -25,7 +25,8 @@ def _differences(pieces: Pieces, groups: Pieces, members: Floats, labels: Ints) 
         1 - unit(x) @ unit(x).T for x in (*supervectors, groups.vectors, groups.counts**0.5)
     )
     shared = 1 / (1 / groups.counts[:, None] + 1 / groups.counts)
-    moved = np.average(((means[:, None] - means) ** 2).mean(axis=3), axis=2, weights=shared)
+    squares, products = np.vecdot(means, means), np.vecdot(means[:, None], means)
+    moved = np.average(squares[:, None] + squares - 2 * products, axis=2, weights=shared) / means.shape[2]
     nearest = (network + np.eye(len(groups))).min(axis=1)
     scores, seconds = group_scores(pieces, labels, Grouping()), groups.seconds[:, None]
     margins = scores[np.arange(len(labels)), labels, None] - scores
@@ -90,6 +91,11 @@ def pair_features(pieces: Pieces, labels: Ints, costs: Floats) -> Floats:
 def judge(rule: Network, features: Floats) -> Floats:
     """Return the log odds that two groups are one person, from a network that has learnt to read `pair_features`."""
     return rule.forward(features.reshape(len(features), -1)).reshape(features.shape[1:])
+
+
+def lenient(odds: Floats, seconds: Floats) -> Floats:
+    """Favour merging a group with little speech: in real talk, one stretch of a voice strays further than in panels."""
+    return odds + 0.5 * np.log(33 / np.minimum.outer(seconds, seconds).clip(1, 55))
 
 
 def merges(

@@ -3,6 +3,7 @@
 Its speech shows how the methods work and supports no claim about them.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -87,7 +88,8 @@ class Speech(NamedTuple):
 def speak(voice: Voice, digits: str, *, rng: Generator, accents: str | None = None) -> Speech:
     """Say ``digits``. ``accents`` has U or D for each syllable; by default the digits rise and fall in turn."""
     accents = accents or ("UUDD" * len(digits))[: 2 * len(digits)]
-    pitch = np.log(voice.f0_hz) + rng.normal(0, 0.03) - voice.accent
+    usual = float(np.log(voice.f0_hz))
+    pitch = usual + rng.normal(0, 0.03) - voice.accent
     # One row a frame: three formants, voice, breath, hiss, its frequency, and log F0.
     rows: list[list[float]] = []
 
@@ -104,10 +106,11 @@ def speak(voice: Voice, digits: str, *, rng: Generator, accents: str | None = No
             step = voice.accent * rng.lognormal(0, 0.2) / sum(lengths) * (1 if accent == "U" else -1)
             for phone, length in zip(phones, lengths, strict=True):
                 target = phone.formants or phones[-1].formants or ()
-                formants = rng_for(voice.habit, target).lognormal(0, 0.1, 3) * rng.lognormal(0, 0.02, 3) * target
-                for _ in range(length):
-                    pitch += step + 0.01 * (np.log(voice.f0_hz) - pitch) + rng.normal(0, 0.003)
-                    rows.append([*formants, *phone[2:], pitch])
+                formants = _habit(voice.habit, target) * rng.lognormal(0, 0.02, 3) * target
+                steady = [*formants.tolist(), *phone[2:]]
+                for jitter in rng.normal(0, 0.003, length).tolist():
+                    pitch += step + 0.01 * (usual - pitch) + jitter
+                    rows.append([*steady, pitch])
         spans.append((start, len(rows)))
     pause(20)
 
@@ -119,6 +122,12 @@ def speak(voice: Voice, digits: str, *, rng: Generator, accents: str | None = No
     samples = _render(f0_hz, formants, levels, tracks[:, 6], voice.tilt, noise)
     samples *= 0.5 / np.abs(samples).max()
     return Speech(samples.astype(np.float32), np.array(spans), np.where(tracks[:, 3] > 0, f0_hz, 0))
+
+
+@functools.lru_cache(maxsize=10_000)
+def _habit(habit: int, formants: tuple[float, ...]) -> Floats:
+    """Return the factors by which one speaker always misses a sound's formants."""
+    return rng_for(habit, formants).lognormal(0, 0.1, 3)
 
 
 def _glide(tracks: Floats, frames: int) -> Floats:

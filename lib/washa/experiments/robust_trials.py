@@ -4,7 +4,7 @@ A test group is enrolled with the other two groups as its background. Its impost
 training or in setting the threshold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -69,6 +69,12 @@ def enrolled(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
     ]
 
 
+def enrol(corpus: Corpus, groups: Mapping[str, Sequence[str]]) -> None:
+    """Enrol some groups with each system, side by side, or find them in the cache."""
+    tasks = {(g, ROBUST if system in _RESCORED else system): None for system, part in groups.items() for g in part}
+    parallel_map(enrolled, [(corpus, *task) for task in tasks], what="enrolling")
+
+
 def _matchers(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
     if system in _RESCORED:
         return [replace(enrolled(corpus, group, ROBUST)[0], cohort=(), vector_weight=_RESCORED[system], bar=0)]
@@ -93,8 +99,7 @@ def robust_scores(
     experiment: Experiment, situations: Sequence[Situation], systems: Sequence[str], groups: Sequence[str]
 ) -> dict[tuple[str, Situation], dict[Rotation, Floats]]:
     """Score the test trials of some groups. The two rotations that test a group are one and the same here."""
-    trained = dict.fromkeys(ROBUST if system in _RESCORED else system for system in systems[::-1])
-    parallel_map(enrolled, [(experiment.corpus, g, system) for system in trained for g in groups], what="enrolling")
+    enrol(experiment.corpus, dict.fromkeys(systems, groups))
     keys = [(situation, group) for situation in situations for group in groups]
     tasks = [
         (situation.applied(experiment), group, float(situation.snr_db), tuple(systems)) for situation, group in keys

@@ -1,5 +1,6 @@
 """The protocol of Asami et al., §4.1: three groups of speakers in six rotations, tested in noise (notebooks 02, 03)."""
 
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -176,7 +177,12 @@ def same_pitch_class(corpus: Corpus, group: str) -> Bools:
 
 def speaker_draws(corpus: Corpus, group: str) -> Floats:
     """Return the bootstrap draws of a group's speakers. They are always the same, so differences are paired."""
-    return resample(len(corpus.groups[group]), rng_for("speakers", group))
+    return _draws(len(corpus.groups[group]), group)
+
+
+@functools.cache
+def _draws(speakers: int, group: str) -> Floats:
+    return resample(speakers, rng_for("speakers", group))
 
 
 def mean_eer(corpus: Corpus, scores: dict[Rotation, Floats], *, same_pitch: bool = False) -> Estimate:

@@ -1,4 +1,4 @@
-"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 85 minutes."""
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 90 minutes."""
 
 import functools
 import sys
