@@ -79,7 +79,11 @@ class Diarizer:
 
         def odds_of(labels: Ints) -> Floats:
             odds = judge(self.rule, pair_features(pieces, labels, costs))
-            return opinion.revise(odds, labels) if opinion else lenient(odds, np.bincount(labels, pieces.seconds))
+            return (
+                opinion.revise(odds, labels)
+                if opinion
+                else lenient(odds, np.bincount(labels, pieces.seconds).astype(float))
+            )
 
         found = turns.labelled(merged(informed, labels, costs, self.grouping, odds_of, speakers))
         return found if after_pause is None else found.joined(BRIDGED_S)
