@@ -69,21 +69,18 @@ class Diarizer:
         """Group the pieces into speakers: as many as are given, or as many as seem to be there."""
         turns, pieces, after_pause = analysis
         labels, costs = many_groups(pieces, after_pause, self.grouping, speakers)
-        informed, opinion = pieces, None
+        opinion = None
         if self.expert:
-            opinion = consult(
-                self.expert, audio(), np.column_stack([turns.start_s, turns.end_s]), pieces.seconds, labels
-            )
-            informed = replace(pieces, heard=opinion.heard)
-            labels = reassign(informed, labels, costs, self.grouping, at_least=speakers or 1)
+            spans_s = np.column_stack([turns.start_s, turns.end_s])
+            opinion = consult(self.expert, audio(), spans_s, pieces.seconds, labels)
+            pieces = replace(pieces, heard=opinion.heard)
+            labels = reassign(pieces, labels, costs, self.grouping, at_least=speakers or 1)
 
         def odds_of(labels: Ints) -> Floats:
             odds = judge(self.rule, pair_features(pieces, labels, costs))
-            return (
-                opinion.revise(odds, labels)
-                if opinion
-                else lenient(odds, np.bincount(labels, pieces.seconds).astype(float))
-            )
+            if opinion:
+                return opinion.revise(odds, labels)
+            return lenient(odds, np.bincount(labels, pieces.seconds).astype(float))
 
-        found = turns.labelled(merged(informed, labels, costs, self.grouping, odds_of, speakers))
+        found = turns.labelled(merged(pieces, labels, costs, self.grouping, odds_of, speakers))
         return found if after_pause is None else found.joined(BRIDGED_S)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from washa.beyond.pieces import members_of
 from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints
 from washa.progress import progress
@@ -28,7 +29,7 @@ class Opinion:
 
     def revise(self, odds: Floats, labels: Ints) -> Floats:
         """Add the expert's evidence to the merge rule's log odds. The weights come from development discussions."""
-        members = (labels == np.arange(len(odds))[:, None]).astype(np.float32)
+        members = members_of(labels)
         voices, seconds = unit(members @ self.heard), members @ np.linalg.norm(self.heard, axis=1)
         distance = (1 - voices @ voices.T) / self.far * np.outer(seconds > 0, seconds > 0)
         noise = 1 / (1 + seconds / 2.5)  # a vector from little speech lies further even from its own speaker's

@@ -6,7 +6,7 @@ import numpy as np
 
 from washa.beyond.grouping import Grouping, group_scores, reassign, renumber
 from washa.beyond.layers import Network
-from washa.beyond.pieces import Pieces
+from washa.beyond.pieces import Pieces, members_of
 from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints
 
@@ -28,7 +28,7 @@ def _differences(pieces: Pieces, groups: Pieces, members: Floats, labels: Ints) 
     squares, products = np.vecdot(means, means), np.vecdot(means[:, None], means)
     moved = np.average(squares[:, None] + squares - 2 * products, axis=2, weights=shared) / means.shape[2]
     nearest = (network + np.eye(len(groups))).min(axis=1)
-    scores, seconds = group_scores(pieces, labels, Grouping()), groups.seconds[:, None]
+    scores, seconds = group_scores(pieces, labels, Grouping(expert=0)), groups.seconds[:, None]
     margins = scores[np.arange(len(labels)), labels, None] - scores
     margin, mistaken = members @ margins / seconds, members @ (pieces.seconds[:, None] * (margins < 0)) / seconds
     return [
@@ -79,7 +79,7 @@ def _sureness(pieces: Pieces, groups: Pieces, members: Floats, labels: Ints) -> 
 
 def pair_features(pieces: Pieces, labels: Ints, costs: Floats) -> Floats:
     """Return what speaks for two groups being one person, shape (features, groups, groups)."""
-    groups, members = pieces.grouped(labels), (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+    groups, members = pieces.grouped(labels), members_of(labels)
     features = [
         *_differences(pieces, groups, members, labels),
         *_turn_taking(pieces, members, labels, costs),

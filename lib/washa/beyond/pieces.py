@@ -22,6 +22,11 @@ CEPSTRA = 32
 FRAMES_IN_STEP = 2  # of 20 ms
 
 
+def members_of(labels: Ints) -> Floats:
+    """Return a row for each label, 1 at its pieces: a product with it sums over each group."""
+    return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Pieces:
     """Statistics against a background model that is trained on the recording itself."""
@@ -41,7 +46,7 @@ class Pieces:
 
     def grouped(self, labels: Ints) -> "Pieces":
         """Sum the pieces of each label. A piece labelled -1 is left out."""
-        members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+        members = members_of(labels)
         offsets = np.tensordot(members, self.offsets, 1)
         return Pieces(members @ self.counts, offsets, members @ self.vectors, members @ self.heard, self.precisions)
 

@@ -40,10 +40,8 @@ def _lessons(discussion: Discussion, weight: float, diarizer: Diarizer) -> list[
     turns, pieces, after_pause = analysis
     middles = (turns.start_s + turns.end_s)[:, None] / 2
     outside_s = np.maximum(truth.start_s - middles, middles - truth.end_s)
-    nearest, is_speech = (
-        outside_s.argmin(axis=1),
-        outside_s.min(axis=1) < 0.2,
-    )  # music that passed for speech is nobody's
+    nearest = outside_s.argmin(axis=1)
+    is_speech = outside_s.min(axis=1) < 0.2  # music that passed for speech is nobody's
     spoken = (np.array(truth.speaker)[nearest, None] == truth.speakers) * (pieces.seconds * is_speech + 1e-6)[:, None]
     turn = renumber(nearest)
     by_turn = Lesson(pieces.grouped(turn), None, np.eye(turn.max() + 1)[turn].T @ spoken, weight / 5)
