@@ -121,3 +121,9 @@ def test_snr_does_not_depend_on_pauses():
 def test_a_room_decays_in_its_rt60():
     remaining = np.cumsum(room_response(0.4, rng=rng_for(7))[::-1] ** 2)[::-1]
     assert 10 * np.log10(remaining[160] / remaining[160 + 3200]) == pytest.approx(30, abs=2)
+
+
+@pytest.mark.parametrize("count", [1, 2, 101, 250])
+def test_percentiles_are_numpys(count):
+    values, ranks = np.random.default_rng(count).normal(size=count), [0, 5, 50, 98, 100]
+    assert frames.percentiles(values, ranks) == pytest.approx(np.percentile(values, ranks))

@@ -64,14 +64,15 @@ def enroll(
     enrolled, others = ([_phrase(row, detector) for row in progress(part, what="reading")] for part in rows)
     # These bring in hmmlearn, which `washa verify` must not wait for.
     from washa.beyond.paper_enrolment import enrol_paper
-    from washa.beyond.robust_enrolment import Robust, enrol_robust
+    from washa.beyond.robust_enrolment import Robust, enrol_robust, gather
     from washa.verification.settings import PRESETS
 
     matcher: PaperMatcher | RobustMatcher
     if method == "paper":
         matcher = enrol_paper(enrolled, others, PRESETS["paper"], place, false_accept)
     else:
-        matcher = enrol_robust(enrolled, others, Robust(), packaged(Network, "speaker"), place, false_accept)
+        network = packaged(Network, "speaker")
+        matcher = enrol_robust(gather(enrolled, others, Robust(), network, place), Robust(), network, false_accept)
     return Voices(tuple(dict.fromkeys(phrase.speaker for phrase in enrolled)), detector, matcher)
 
 

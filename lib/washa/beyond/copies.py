@@ -33,6 +33,7 @@ class Copy(NamedTuple):
     bands: Floats
     heard: Heard
     states: Ints
+    syllables: Floats  #: `Heard.syllable_vectors`
 
 
 Voice = list[Copy]
@@ -65,7 +66,8 @@ def noisy_copies(
         rng, (transcript, path) = rng_for("copies", phrase.speaker, len(voice)), force_align(aligner, _example(phrase))
         for condition in conditions:
             bands = hearing.log_bands(condition.apply(phrase.samples, rng, crowd))
-            voice.append(Copy(bands, ear(bands), transcript.spectral[path]))
+            heard, states = ear(bands), transcript.spectral[path]
+            voice.append(Copy(bands, heard, states, heard.syllable_vectors(states, aligner.topology.lexicon)))
     return voices
 
 
@@ -74,13 +76,7 @@ def disguised(voice: Voice, rng: Generator, features: Callable[[Floats], Floats]
 
     Only the word models train on these, so only their ``features`` are made anew.
     """
-    axis = np.arange(hearing.BANDS)
-
-    def curve(knots: int, spread: float) -> Floats:
-        return np.interp(axis, np.linspace(0, axis[-1], knots), rng.normal(0, spread, knots))
-
-    stretch = np.exp(rng.normal(0, STRETCH) + curve(5, 0.4 * STRETCH))
-    source, colour = np.interp(hearing.BAND_HZ * stretch, hearing.BAND_HZ, axis), curve(8, 1.0).astype(np.float32)
-    blend = np.maximum(0, 1 - np.abs(axis[:, None] - source)).astype(np.float32)
+    blend = hearing.stretching(rng.normal(0, STRETCH) + hearing.random_curve(5, 0.4 * STRETCH, rng))
+    colour = hearing.random_curve(8, 1.0, rng).astype(np.float32)
     chosen = [voice[place] for place in rng.permutation(len(voice))[:DISGUISED_COPIES]]
     return [c._replace(heard=c.heard._replace(features=features(c.bands @ blend + colour))) for c in chosen]

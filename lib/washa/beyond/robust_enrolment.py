@@ -2,8 +2,9 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def _train(
         shares = [Share(part if state >= SILENCE_STATES else part[:0]) for state, part in enumerate(own)]
         return mixtures.adapt(background, shares, relevance=robust.relevance).compact()
 
-    sums = [sum(copy.heard.syllable_vectors(copy.states, lexicon) for copy in voice) for voice in (*voices, *others)]
+    sums = [sum(copy.syllables for copy in voice) for voice in (*voices, *others)]
     own, theirs = np.split(unit(np.array(sums)), [len(voices)])
     centres = _mean_of_said(theirs, 0, robust.centre_prior)[0].astype(np.float32)
     offsets = (own - centres) * own.any(axis=2, keepdims=True)
@@ -107,54 +108,66 @@ def _unmatched(enrolled: Sequence[Phrase], pool: Sequence[Phrase]) -> list[str]:
     ]
 
 
-def enrol_robust(
+class Material(NamedTuple):
+    """What the models are trained on. Making it is the slower half of enrolment."""
+
+    topology: Topology
+    voices: dict[str, Voice]
+    made_up: list[Voice]
+    clients: list[str]
+    strangers: list[str]
+    alone: bool  #: too few people to stand for everyone else
+    conditions: int  #: copies of each phrase
+
+
+def gather(
     enrolled: Sequence[Phrase],
     background: Sequence[Phrase],
     robust: Robust,
     network: Network,
     place: Condition | None = None,
-    false_accept: float | None = 0.01,
-) -> RobustMatcher:
-    """Train on noisy copies, the ``place`` of use among them, and set the threshold unless ``false_accept`` is None."""
+) -> Material:
+    """Make noisy copies of every phrase, the ``place`` of use among them, and disguises where strangers are lacking."""
     # With too few others, each enrolled speaker is a stranger to the rest.
     pool = background if _is_varied(background, enrolled) else [*background, *enrolled]
     clients, alone = list(by_speaker(enrolled)), not _is_varied(pool, enrolled)
-    strangers = list(by_speaker(background if alone else pool))
-    robust = replace(robust, copies=robust.copies + ((place, place) if place else ()))
-    if alone:
-        robust = replace(robust, components=robust.components_alone, vector_weight=robust.vector_weight_alone, cohort=0)
+    strangers, copies = list(by_speaker(background if alone else pool)), robust.copies + ((place,) * 2 if place else ())
     aligner, ear = train_aligner(pool, robust.states), functools.partial(hear, cepstra=robust.cepstra, network=network)
-    voices = noisy_copies([*enrolled, *background], robust.copies, pool, aligner, ear)
+    voices = noisy_copies([*enrolled, *background], copies, pool, aligner, ear)
     sources = [*voices] * max(4, robust.disguises // len(voices)) if alone else 4 * _unmatched(enrolled, pool)
     made_up = [disguised(voices[name], rng_for("disguise", n), robust.cepstra.of) for n, name in enumerate(sources)]
+    return Material(aligner.topology, voices, made_up, clients, strangers, alone, len(copies))
+
+
+def enrol_robust(
+    material: Material, robust: Robust, network: Network, false_accept: float | None = 0.01
+) -> RobustMatcher:
+    """Train the models, and set the threshold unless ``false_accept`` is None."""
+    topology, voices, made_up, clients, strangers, alone, _ = material
+    if alone:
+        robust = replace(robust, components=robust.components_alone, vector_weight=robust.vector_weight_alone, cohort=0)
 
     def matcher(claims: Sequence[str], without: Sequence[str] = ()) -> RobustMatcher:
         others = [name for name in strangers if name not in without]
         cohort = others[: robust.cohort]
         names = list(dict.fromkeys([*claims, *cohort]))
-        models = _train(aligner.topology, [voices[n] for n in names], [voices[n] for n in others], made_up, robust)
+        models = _train(topology, [voices[n] for n in names], [voices[n] for n in others], made_up, robust)
         places, least_spread = tuple(map(names.index, cohort)), robust.doubt / max(1, len(cohort))
         return RobustMatcher(robust.cepstra, network, models, places, robust.vector_weight, least_spread)
 
     if false_accept is None:
         return matcher(clients)
-    tails = [TAIL_ALONE] if alone else [TAIL_AT_LEAST, _tail(matcher, voices, clients, strangers, len(robust.copies))]
+    tails = [TAIL_ALONE] if alone else [TAIL_AT_LEAST, _tail(matcher, material)]
     return replace(matcher(clients), bar=max(tail.threshold(false_accept) for tail in tails))
 
 
-def _tail(
-    matcher: Callable[[Sequence[str], Sequence[str]], RobustMatcher],
-    voices: Mapping[str, Voice],
-    clients: list[str],
-    strangers: list[str],
-    conditions: int,
-) -> Tail:
+def _tail(matcher: Callable[[Sequence[str], Sequence[str]], RobustMatcher], material: Material) -> Tail:
     """Measure what strangers score in all the conditions. None of them is in the models they meet."""
-    claims, scores = clients[:TRIED_CLAIMS], []
-    for fold in progress(folds(strangers), what="threshold"):
+    claims, scores = material.clients[:TRIED_CLAIMS], []
+    for fold in progress(folds(material.strangers), what="threshold"):
         held_out = matcher(claims, fold)
         for name in fold:
-            heard = [copy.heard for copy in voices[name][: TRIED_PHRASES * conditions]]
+            heard = [copy.heard for copy in material.voices[name][: TRIED_PHRASES * material.conditions]]
             found = held_out.scores(heard, range(len(claims)))[:, np.array(claims) != name]
             scores.append(found.ravel())
-    return Tail.of(np.hstack(scores), strangers=len(strangers), caution=CAUTION)
+    return Tail.of(np.hstack(scores), strangers=len(material.strangers), caution=CAUTION)

@@ -13,6 +13,7 @@ from washa.beyond.layers import Network
 from washa.beyond.voiceprints import step_vectors, unit
 from washa.core import Floats, Ints
 from washa.mixtures import GMM, group_by
+from washa.signal.frames import percentiles
 from washa.signal.mfcc import deltas
 from washa.verification.decoding import spectral_path
 from washa.verification.hmms import Topology
@@ -33,7 +34,7 @@ class Cepstra:
         energies = np.exp(bands.astype(np.float32) - hearing.loud_level(bands)) + 1e-7
         cepstra = scipy.fft.dct(np.log(energies), norm="ortho")[:, : self.count + 1]
         level = np.log(energies.sum(axis=1))
-        low, high = np.percentile(level, [5, 98])
+        low, high = percentiles(level, [5, 98])
         mean = cepstra[level >= low + 0.4 * (high - low), 1:].mean(axis=0)
         return np.hstack([cepstra[:, 1:] - np.float32(self.mean_removed) * mean, deltas(cepstra)])
 

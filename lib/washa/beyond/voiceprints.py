@@ -3,11 +3,11 @@
 import numpy as np
 
 from washa.beyond import hearing
-from washa.beyond.layers import Network, sigmoid
+from washa.beyond.layers import sigmoid
 from washa.core import Floats
 
 
-def step_vectors(network: Network, bands: Floats) -> Floats:
+def step_vectors(network: hearing.Listener, bands: Floats) -> Floats:
     """Return what each 40 ms step says of the voice, shape (steps, 128). The sum over any stretch is its vector.
 
     The network weighs each step itself, and gives pauses and drowned speech almost nothing.

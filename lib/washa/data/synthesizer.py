@@ -119,7 +119,7 @@ def speak(voice: Voice, digits: str, *, rng: Generator, accents: str | None = No
     formants *= np.exp(_glide(rng.normal(0, 0.05, formants.shape), 7))  # no tongue holds still
     levels, f0_hz = _glide(tracks[:, 3:6], 3), np.exp(_glide(tracks[:, 7:], 5)[:, 0])
     noise = rng.standard_normal((2, len(rows) * HOP))
-    samples = _render(f0_hz, formants, levels, tracks[:, 6], voice.tilt, noise)
+    samples = _render(_pulses(f0_hz), formants, levels, tracks[:, 6], voice.tilt, noise)
     samples *= 0.5 / np.abs(samples).max()
     return Speech(samples.astype(np.float32), np.array(spans), np.where(tracks[:, 3] > 0, f0_hz, 0))
 
@@ -137,24 +137,27 @@ def _glide(tracks: Floats, frames: int) -> Floats:
     return np.lib.stride_tricks.sliding_window_view(padded, frames, axis=0) @ (window / window.sum())
 
 
-@njit(cache=True)
-def _render(f0_hz: Floats, formants: Floats, levels: Floats, hiss_hz: Floats, tilt: float, noise: Floats) -> Floats:
+def _pulses(f0_hz: Floats) -> Floats:
+    """Return all harmonics below 7.5 kHz at equal strength, in closed form: a pulse train without aliasing."""
+    f0_hz = np.linspace(f0_hz, np.append(f0_hz[1:], f0_hz[-1]), HOP, endpoint=False, axis=1).ravel()
+    periods, harmonics = np.cumsum(f0_hz) / RATE, np.floor(7500 / f0_hz, dtype=np.float32)
+    angle = (np.pi * (periods - np.rint(periods)) + 1e-12).astype(np.float32)  # small, so that float32 will do
+    return (np.sin((2 * harmonics + 1) * angle) / np.sin(angle) - 1) / (2 * harmonics)
+
+
+@njit(cache=True, fastmath=True)
+def _render(pulses: Floats, formants: Floats, levels: Floats, hiss_hz: Floats, tilt: float, noise: Floats) -> Floats:
     """Send glottal pulses through five resonators in cascade, and add hiss from a sixth."""
     samples, memory = np.zeros(noise.shape[1]), np.zeros((6, 2))
     radius = np.exp(-np.pi * np.array([80.0, 100.0, 150.0, 250.0, 300.0, 1200.0]) / RATE)
-    feedback, phase, glottis = np.zeros(6), 0.0, 0.0
+    feedback, glottis = np.zeros(6), 0.0
     for n in range(len(samples)):
-        t, part = min(n // HOP, len(f0_hz) - 2), n % HOP / HOP
+        t, part = min(n // HOP, len(levels) - 2), n % HOP / HOP
         if n % 16 == 0:
-            hz = formants[t] + part * (formants[t + 1] - formants[t])
-            feedback[:5] = 2 * radius[:5] * np.cos(2 * np.pi * hz / RATE)
-            feedback[5] = 2 * radius[5] * np.cos(2 * np.pi * hiss_hz[t] / RATE)
-        f0 = f0_hz[t] + part * (f0_hz[t + 1] - f0_hz[t])
-        phase = (phase + f0 / RATE) % 1
-        # All harmonics below 7.5 kHz at equal strength, in closed form: a pulse train without aliasing.
-        harmonics = int(7500 / f0)
-        pulses = (np.sin((2 * harmonics + 1) * np.pi * phase) / (np.sin(np.pi * phase) + 1e-12) - 1) / (2 * harmonics)
-        glottis = tilt * glottis + pulses
+            for k in range(6):
+                hz = formants[t, k] + part * (formants[t + 1, k] - formants[t, k]) if k < 5 else hiss_hz[t]
+                feedback[k] = 2 * radius[k] * np.cos(2 * np.pi * hz / RATE)
+        glottis = tilt * glottis + pulses[n]
         voice = levels[t, 0] + part * (levels[t + 1, 0] - levels[t, 0])
         value = voice * glottis + (0.15 * levels[t, 1] + 0.004 * voice) * noise[0, n]
         for k in range(6):

@@ -14,7 +14,7 @@ from washa.beyond import hearing
 from washa.beyond.conditions import Condition, Phrase
 from washa.beyond.detection import speech_steps
 from washa.beyond.layers import Network
-from washa.beyond.robust_enrolment import Robust, enrol_robust
+from washa.beyond.robust_enrolment import Robust, enrol_robust, gather
 from washa.beyond.robust_voices import RobustMatcher, hear
 from washa.compute import cached, parallel_map
 from washa.core import Floats
@@ -23,15 +23,8 @@ from washa.experiments.rotations import ROTATIONS, Experiment, Rotation
 from washa.models import packaged
 
 ROBUST, ALONE = "robust", "robust, alone from ten phrases"
-_TRAINED = {
-    "new features, one background": Robust((Condition(30),), components=4, relevance=12, vector_weight=0, cohort=0),
-    "+ noisy copies": Robust(components=4, vector_weight=0, cohort=0),
-    ROBUST: Robust(),
-}
-#: These steps have the robust method's own models, so they only score another way: no cohort, and this vector weight.
-_RESCORED = {"+ 16 Gaussians": 0.0, "+ syllable vectors": Robust().vector_weight}
 #: The steps from the paper's method to ours, each added to the one before.
-STEPS = (*list(_TRAINED)[:-1], *_RESCORED, ROBUST)
+STEPS = ("new features, one background", "+ noisy copies", "+ 16 Gaussians", "+ syllable vectors", ROBUST)
 
 
 class Situation(NamedTuple):
@@ -56,29 +49,34 @@ def phrases(corpus: Corpus, speakers: Sequence[str]) -> list[Phrase]:
 
 
 @cached
-def enrolled(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
-    """Enrol a group: all together with a background, or each speaker alone."""
+def _enrolled(corpus: Corpus, group: str, family: str) -> dict[str, list[RobustMatcher]]:
+    """Enrol a group by all the systems that train on the same copies: with a background, or each speaker alone."""
     network, speakers = packaged(Network, "speaker"), corpus.groups[group]
-    if system == ALONE:
-        return [enrol_robust(phrases(corpus, [speaker])[:10], [], Robust(), network) for speaker in speakers]
+    if family == ALONE:
+        alone = (gather(phrases(corpus, [speaker])[:10], [], Robust(), network) for speaker in speakers)
+        return {ALONE: [enrol_robust(material, Robust(), network) for material in alone]}
     others = phrases(corpus, [speaker for name in GROUPS if name != group for speaker in corpus.groups[name]])
-    return [
-        enrol_robust(
-            phrases(corpus, speakers), others, _TRAINED[system], network, None, 0.01 if system == ROBUST else None
-        )
-    ]
+    plain = Robust(components=4, vector_weight=0, cohort=0)
+    if family == STEPS[0]:
+        plain = replace(plain, copies=(Condition(30),), relevance=12)
+    material = gather(phrases(corpus, speakers), others, plain, network)
+    first = enrol_robust(material, plain, network, None)
+    if family == STEPS[0]:
+        return {family: [first]}
+    robust = enrol_robust(material, Robust(), network)
+    with_vectors = replace(robust, cohort=(), bar=0)
+    matchers = first, replace(with_vectors, vector_weight=0), with_vectors, robust
+    return {system: [matcher] for system, matcher in zip(STEPS[1:], matchers, strict=True)}
+
+
+def _family(system: str) -> str:
+    return ROBUST if system in STEPS[1:] else system
 
 
 def enrol(corpus: Corpus, groups: Mapping[str, Sequence[str]]) -> None:
     """Enrol some groups with each system, side by side, or find them in the cache."""
-    tasks = {(g, ROBUST if system in _RESCORED else system): None for system, part in groups.items() for g in part}
-    parallel_map(enrolled, [(corpus, *task) for task in tasks], what="enrolling")
-
-
-def _matchers(corpus: Corpus, group: str, system: str) -> list[RobustMatcher]:
-    if system in _RESCORED:
-        return [replace(enrolled(corpus, group, ROBUST)[0], cohort=(), vector_weight=_RESCORED[system], bar=0)]
-    return enrolled(corpus, group, system)
+    tasks = {(group, _family(system)): None for system, part in groups.items() for group in part}
+    parallel_map(_enrolled, [(corpus, *task) for task in tasks], what="enrolling")
 
 
 @cached
@@ -90,7 +88,7 @@ def _score(experiment: Experiment, group: str, snr_db: float, systems: tuple[str
     spoken, scores = [[speech_steps(detector, part).any()] for part in bands], {}
     for system in systems:
         claims = range(1 if system == ALONE else len(corpus.groups[group]))
-        columns = np.hstack([m.scores(heard, claims) for m in _matchers(corpus, group, system)])
+        columns = np.hstack([m.scores(heard, claims) for m in _enrolled(corpus, group, _family(system))[system]])
         scores[system] = np.where(spoken & np.isfinite(columns), columns, -100).ravel()
     return scores
 

@@ -59,6 +59,7 @@ class Report:
         image = self._stamped(plot, data)
         if self.out:
             self._write("figures", f"{name}.png", image.data)
+            plot.figure.set_layout_engine(None)  # the PNG's layout serves the PDF too
             self._write("figures", f"{name}.pdf", _render(plot.figure, "pdf"))
             self._write("numbers", f"{name}.csv", _csv(plot.numbers, index=False))
         return display(image, display_id=handle or None)

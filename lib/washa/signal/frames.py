@@ -95,6 +95,11 @@ def blockwise(analyse: Callable[[Floats], Floats], blocks: Iterable[Floats], *, 
     return blockwise_parts([analyse], blocks, context=context, step=max(500, 20 * context))[0]
 
 
+def percentiles(values: Floats, ranks: Sequence[float]) -> Floats:
+    """Return `np.percentile`, which on a phrase's few frames takes ten times as long."""
+    return np.interp(np.multiply(ranks, (len(values) - 1) / 100), np.arange(len(values)), np.sort(values))
+
+
 def runs(mask: Bools) -> Ints:
     """Return the first and one-past-last frame of each run of True, shape (runs, 2)."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

@@ -21,9 +21,9 @@ def add_noise(samples: Floats, snr_db: float, *, rng: Generator, noise: Floats |
 
 def coloured_noise(length: int, *, tilt: float, rng: Generator) -> Floats:
     """Return noise whose power falls as frequency to the ``tilt`` above 50 Hz: 0 is white, 1 pink, 2 brown."""
-    shape = np.maximum(np.fft.rfftfreq(length, 1 / RATE), 50) ** (-tilt / 2)
-    noise = scipy.fft.irfft(scipy.fft.rfft(rng.standard_normal(length)) * shape, length)
-    return (noise / noise.std()).astype(np.float32)
+    shape = np.exp(np.log(np.fft.rfftfreq(length, 1 / RATE).clip(50), dtype=np.float32) * np.float32(-tilt / 2))
+    noise = scipy.fft.irfft(scipy.fft.rfft(rng.standard_normal(length).astype(np.float32)) * shape, length)
+    return noise / noise.std()
 
 
 def room_response(rt60_s: float, *, rng: Generator, direct_db: float = 0.0) -> Floats:

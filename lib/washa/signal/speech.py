@@ -3,7 +3,7 @@
 import numpy as np
 
 from washa.core import Bools, Floats
-from washa.signal.frames import POWER_FLOOR, frame_power
+from washa.signal.frames import POWER_FLOOR, frame_power, percentiles
 
 RANGE_DB = 30  # weak consonants lie about this far below the vowels
 
@@ -14,7 +14,7 @@ def is_loud(power: Floats) -> Bools:
     audible = power > POWER_FLOOR
     if not audible.any():
         return audible
-    floor, top = np.percentile(level[audible], [5, 98])
+    floor, top = percentiles(level[audible], [5, 98])
     return audible & (level >= max(top - RANGE_DB, floor + (top - floor) / 3))
 
 
