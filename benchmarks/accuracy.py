@@ -4,21 +4,21 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import Praat, Swift, main, row, senko
+from common import Praat, Swift, main, pretrained, row, senko
 
 import washa as api
 from washa.api.pitch import pitch_tracker
 from washa.beyond.conditions import Phrase
 from washa.beyond.layers import Network
-from washa.beyond.robust_enrolment import Robust, enrol_robust
+from washa.beyond.robust_enrolment import Robust, enrol_robust, gather
 from washa.beyond.voiceprints import unit
 from washa.core import rng_for
 from washa.data.audio import write_audio
 from washa.data.digits import an4_digits, load_digits
-from washa.data.embedding import open_embedding
 from washa.data.fetch import locate
 from washa.data.manifest import split
 from washa.data.noises import KINDS, noisy
+from washa.data.pretrained import open_embedding
 from washa.data.sources import Spliced
 from washa.experiments.panels import load_discussions, real_talk
 from washa.experiments.pitch import error_counts, load_pitch_corpus
@@ -101,7 +101,8 @@ def other_words(_: Path) -> None:
         return [Phrase(speaker, speaker, w, s.render().samples) for w, s in zip(said, strings, strict=True)]
 
     enrolled, others = ([p for s in half for p in phrases(s, slice(3), 8)] for half in (people[:11], people[11:]))
-    matcher = enrol_robust(enrolled, others, Robust(), packaged(Network, "speaker"))
+    network = packaged(Network, "speaker")
+    matcher = enrol_robust(gather(enrolled, others, Robust(), network), Robust(), network)
     attempts = [phrase for speaker in people[:11] for phrase in phrases(speaker, slice(3, None), 12)]
     is_target = np.equal.outer([phrase.speaker for phrase in attempts], people[:11])
     row("Noise", "False accepts", "False rejects")
@@ -114,7 +115,8 @@ def other_words(_: Path) -> None:
 def indexing(peers: Path) -> None:
     """DER in percent, with nothing given."""
     sets = load_discussions("open")[1] | {"broadcast, call": real_talk("conversations", "evaluation")}
-    row("Set", "robust", "--embedding", "senko")
+    ways, scored = pretrained(peers), {}
+    row("Set", *ways, "senko")
     for kind, discussions in reversed(sets.items()):
         with tempfile.TemporaryDirectory() as folder:
             files, truths = [Path(folder, f"{number}.wav") for number in range(len(discussions))], []
@@ -122,11 +124,13 @@ def indexing(peers: Path) -> None:
                 samples, truth = discussion.load()
                 write_audio(file, samples)
                 truths.append(truth)
-            found = [[api.index(file, embedding=model) for file in files] for model in (None, peers / "campplus.onnx")]
-            row(
-                kind,
-                *(pooled_der(list(zip(truths, turns, strict=True))).value for turns in [*found, senko(peers, files)]),
-            )
+            found = [[api.index(file, **models) for file in files] for models in ways.values()]
+            scored[kind] = [list(zip(truths, turns, strict=True)) for turns in [*found, senko(peers, files)]]
+            row(kind, *(pooled_der(pairs).value for pairs in scored[kind]))
+    row(
+        "all real talk",
+        *(pooled_der(a + b).value for a, b in zip(scored["AMI"], scored["broadcast, call"], strict=True)),
+    )
 
 
 main({"pitch": pitch, "verification": verification, "other-words": other_words, "indexing": indexing}, __doc__)

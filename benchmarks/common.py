@@ -5,6 +5,7 @@ import json
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import parselmouth
@@ -16,6 +17,7 @@ from washa.signal.hough import PitchTrack
 from washa.turns import Turns
 
 HERE = Path(__file__).parent
+SEGMENTATION = "hf:onnx-community/pyannote-segmentation-3.0/onnx/model.onnx"
 
 
 def row(*cells: object) -> None:
@@ -59,6 +61,12 @@ class Swift:
     def track(self, samples: Floats) -> PitchTrack:
         found = self.model.detect(samples, 16000, 60, 400)
         return _on_our_grid(samples, found.timestamps, found.pitch_hz, found.confidence)
+
+
+def pretrained(peers: Path) -> dict[str, dict[str, Any]]:
+    """Return the ways to run the robust method of indexing, each with its models."""
+    embedding, segmentation = {"embedding": peers / "campplus.onnx"}, {"segmentation": SEGMENTATION}
+    return {"robust": {}, "--segmentation": segmentation, "--embedding": embedding, "both": embedding | segmentation}
 
 
 def senko(peers: Path, files: list[Path], store: Path | None = None) -> list[Turns]:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from common import Praat, Swift, main, row, senko
+from common import Praat, Swift, main, pretrained, row, senko
 from hmmlearn.hmm import GMMHMM
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
@@ -251,7 +251,8 @@ def against_senko(peers: Path) -> None:
     other = seconds(lambda: senko(peers, [path], FOLDER / "senko"), 1)
     row("45 minutes, whole process", "Seconds", "Peak (GB)", "Times senko's speed")
     row("senko", other, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6, 1)
-    for name, options in {"robust": (), "--embedding": ("--embedding", peers / "campplus.onnx")}.items():
+    for name, models in pretrained(peers).items():
+        options = [f"--{option}={model}" for option, model in models.items()]
         own, peak = washa("index", path, "--out", out, *options, repeats=1 if options else 2)
         row(name, own, peak, other / own)
 

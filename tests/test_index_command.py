@@ -12,7 +12,7 @@ from onnx import TensorProto, helper
 
 import washa as api
 from conftest import serving
-from washa.core import rng_for
+from washa.core import InputError, rng_for
 from washa.data.audio import read_audio, write_audio
 from washa.data.readers import demo_readers
 from washa.data.turn_files import format_rttm, read_turns
@@ -146,6 +146,8 @@ def test_a_users_own_anchors(washa, refused, examples, short, tmp_path):
         ("--method paper --speakers 2 --chair 0-9:00", "past the end"),
         ("--embedding owner/name/model.onnx", "no such file"),
         ("--embedding hf:owner", "hf:OWNER/NAME/FILE"),
+        ("--method paper --speakers 2 --segmentation x.onnx", "--method robust"),
+        ("--segmentation owner/name/model.onnx", "no such file"),
         ("--format pdf", "pdf"),
     ],
 )
@@ -194,6 +196,15 @@ def test_a_long_recording_is_never_held_as_samples(short, tmp_path, job):
     assert peaks[1] - peaks[0] < 8 * read_audio(short).nbytes
 
 
+def onnx_file(folder, nodes, takes, gives):
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)] for name, shape in (("x", takes), ("y", gives))
+    ]
+    graph = helper.make_graph(nodes, "toy", *ends)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), folder / "toy.onnx")
+    return folder / "toy.onnx"
+
+
 @pytest.fixture(scope="module")
 def toy_model(tmp_path_factory):
     """An ONNX speaker model of the right shape: the covariances between filterbanks."""
@@ -202,18 +213,39 @@ def toy_model(tmp_path_factory):
         helper.make_node("MatMul", ["t", "x"], ["c"]),
         helper.make_node("Flatten", ["c"], ["y"]),
     ]
-    ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
-        for name, shape in (("x", ["b", "t", 80]), ("y", ["b", 6400]))
-    ]
-    path = tmp_path_factory.mktemp("model") / "toy.onnx"
-    onnx.save(
-        helper.make_model(
-            helper.make_graph(nodes, "toy", *ends), opset_imports=[helper.make_opsetid("", 17)], ir_version=9
-        ),
-        path,
-    )
-    return path
+    return onnx_file(tmp_path_factory.mktemp("model"), nodes, ["b", "t", 80], ["b", 6400])
+
+
+def toy_segmenter(folder, scores):
+    """An ONNX model that gives the same scores every 20 ms, whatever it hears."""
+    frames = onnx.numpy_helper.from_array(np.tile(np.float32(scores), (1, 500, 1)))
+    nodes = [helper.make_node("Constant", [], ["y"], value=frames)]
+    return onnx_file(folder, nodes, ["b", 1, "t"], [1, 500, len(scores)])
+
+
+@pytest.mark.parametrize(("likeliest", "at_once"), [(0, 0), (1, 1), (3, 1), (4, 2), (6, 2)])
+def test_a_segmentation_model_says_how_many_speak(short, tmp_path, likeliest, at_once):
+    turns = api.index(short, speakers=3, segmentation=toy_segmenter(tmp_path, 9 * np.eye(7)[likeliest]))
+    assert (turns.end_s - turns.start_s).sum() == pytest.approx(at_once * len(read_audio(short)) / 16_000, abs=0.02)
+    assert len(turns.speakers) == (3 if at_once else 0)
+
+
+@pytest.mark.parametrize("samples", [1, 700, 8000])
+def test_a_moment_of_speech_is_one_turn(tmp_path, samples):
+    audio, model = np.random.default_rng(0).standard_normal(samples), toy_segmenter(tmp_path, 9 * np.eye(7)[1])
+    assert list(api.index(audio, segmentation=model)) == [(0, pytest.approx(samples / 16_000, abs=0.01), "speaker_1")]
+
+
+def test_a_model_of_another_kind_is_refused(refused, short, toy_model, tmp_path):
+    command, other = ("index", short, "--out", tmp_path), toy_segmenter(tmp_path, [0, 1, 0])
+    assert "takes (batch, 1, samples)" in refused(*command, "--segmentation", toy_model)
+    assert "seven scores" in refused(*command, "--segmentation", other)
+    assert "filterbanks" in refused(*command, "--embedding", other)
+
+
+def test_given_turns_leave_nothing_to_segment(short, truth, tmp_path):
+    with pytest.raises(InputError, match="--turns"):
+        api.index(short, turns=truth, segmentation=toy_segmenter(tmp_path, np.eye(7)[1]))
 
 
 @pytest.mark.parametrize("count", [1, 3, 8])

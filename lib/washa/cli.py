@@ -172,6 +172,7 @@ def verify(
 )
 @click.option("--anchors", type=PATH, metavar="BANK.npz", help="paper: a bank from `washa anchors`.")
 @click.option("--embedding", metavar="MODEL", help="robust: an ONNX speaker model, as a file or hf:OWNER/NAME/FILE.")
+@click.option("--segmentation", metavar="MODEL", help="robust: an ONNX model of speech and overlap, named likewise.")
 @click.option(
     "--format", "formats", multiple=True,
     type=click.Choice(["rttm", "csv", "audacity", "textgrid"], case_sensitive=False),

@@ -13,8 +13,8 @@ from washa.beyond.paper_index import PaperIndexer
 from washa.core import InputError, choose, unknown
 from washa.data import stored
 from washa.data.audio import read_blocks
-from washa.data.embedding import open_embedding
 from washa.data.files import make_folder, write_text
+from washa.data.pretrained import open_embedding, open_segmentation
 from washa.data.tables import read_table
 from washa.data.turn_files import FORMATS, Listed, fit_turns, list_turns, recording_id
 from washa.indexing import anchors as anchor_models
@@ -26,7 +26,11 @@ from washa.turns import Turns
 
 
 def indexer(
-    method: str = "robust", *, anchors: AnchorBank | File | None = None, embedding: File | None = None
+    method: str = "robust",
+    *,
+    anchors: AnchorBank | File | None = None,
+    embedding: File | None = None,
+    segmentation: File | None = None,
 ) -> PaperIndexer | Diarizer:
     """Return a method's stages."""
     if method not in METHODS:
@@ -35,10 +39,15 @@ def indexer(
     if method == "robust":
         if anchors is not None:
             raise InputError("--anchors is for --method paper; the robust method has no anchors")
-        expert = None if embedding is None else open_embedding(str(embedding))
-        return Diarizer(detector, packaged(Network, "speaker"), packaged(Network, "merging"), expert=expert)
-    if embedding is not None:
-        raise InputError("--embedding is for --method robust; the paper's method uses anchors")
+        return Diarizer(
+            detector,
+            packaged(Network, "speaker"),
+            packaged(Network, "merging"),
+            expert=None if embedding is None else open_embedding(str(embedding)),
+            segmenter=None if segmentation is None else open_segmentation(str(segmentation)),
+        )
+    if embedding is not None or segmentation is not None:
+        raise InputError("--embedding and --segmentation are for --method robust; the paper's method uses anchors")
     if not isinstance(anchors, AnchorBank):
         anchors = stored.load(AnchorBank, Path(anchors)) if anchors else packaged(AnchorBank, "anchors")
     return PaperIndexer(Indexer(), anchors, detector)
@@ -53,6 +62,7 @@ def index(
     anchors: AnchorBank | File | None = None,
     method: str = "robust",
     embedding: File | None = None,
+    segmentation: File | None = None,
 ) -> Turns:
     """Find who spoke when.
 
@@ -69,8 +79,9 @@ def index(
         from `train_anchors`.
     method
         ``"robust"`` or ``"paper"``.
-    embedding
-        For ``"robust"``: a pretrained ONNX speaker model, as a file or ``hf:OWNER/NAME/FILE``.
+    embedding, segmentation
+        For ``"robust"``: pretrained ONNX models, each as a file or ``hf:OWNER/NAME/FILE``. The first tells voices
+        apart. The second finds speech and overlap, so that turns may overlap.
 
     Examples
     --------
@@ -81,16 +92,24 @@ def index(
         listed = [Listed(*row, f"turn {number}") for number, row in enumerate(turns, start=1)]
     elif turns is not None:
         listed = list_turns(Path(turns), recording_id(Path(audio)) if isinstance(audio, str | Path) else "")
-    given = _given(method, speakers, None if turns is None else listed, chair_s)
-    return indexer(method, anchors=anchors, embedding=embedding).index(lambda: blocks_of(audio), given)[0]
+    stages: dict[str, Any] = {
+        "method": method,
+        "anchors": anchors,
+        "embedding": embedding,
+        "segmentation": segmentation,
+    }
+    given = _given(stages, speakers, None if turns is None else listed, chair_s)
+    return indexer(**stages).index(lambda: blocks_of(audio), given)[0]
 
 
 def _given(
-    method: str, speakers: int | None, listed: list[Listed] | None, chair_s: tuple[float, float] | None
+    stages: dict[str, Any], speakers: int | None, listed: list[Listed] | None, chair_s: tuple[float, float] | None
 ) -> Given:
-    if method == "paper" and speakers is None:
+    if stages["method"] == "paper" and speakers is None:
         raise InputError("the paper's method needs --speakers, the number of people who speak")
-    if method == "robust" and chair_s:
+    if stages["segmentation"] is not None and listed is not None:
+        raise InputError("--segmentation finds the turns, so it cannot be used with --turns")
+    if stages["method"] == "robust" and chair_s:
         raise InputError("--chair is for --method paper; the robust method needs no chair")
     given = Given(speakers, None if listed is None else functools.partial(fit_turns, listed), chair_s)
     if listed is not None:
@@ -139,7 +158,7 @@ def index_files(
         if turns and any(output.exists() and output.samefile(turns) for output in outputs):
             raise InputError(f"{turns}: the output would replace these turns; choose another --out")
         listed = list_turns(turns, recording_id(file), shared=len(files) > 1) if turns else None
-        tasks.append((file, out, _given(stages["method"], speakers, listed, chair_s), stages, formats, embed_audio))
+        tasks.append((file, out, _given(stages, speakers, listed, chair_s), stages, formats, embed_audio))
     make_folder(out)
     return [error for error in each(_index_file, tasks, files) if error]
 

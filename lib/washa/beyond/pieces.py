@@ -11,7 +11,6 @@ import scipy.fft
 
 from washa import mixtures
 from washa.beyond import hearing
-from washa.beyond.layers import Network
 from washa.beyond.voiceprints import step_vectors
 from washa.core import Bools, Floats, Ints
 from washa.mixtures import Share
@@ -73,7 +72,7 @@ def cut_pieces(is_speech: Bools, level: Floats) -> Ints:
     return np.array(spans, int).reshape(-1, 2)
 
 
-def describe_pieces(steps: list[Ints], cepstra: Floats, bands: Floats, network: Network) -> Pieces:
+def describe_pieces(steps: list[Ints], cepstra: Floats, bands: Floats, network: hearing.Listener) -> Pieces:
     """Return the statistics of pieces, each given by its steps."""
     everything = np.concatenate(steps)
     sample = cepstra[everything[:: 1 + len(everything) // 6000], :, 1:].reshape(-1, CEPSTRA)

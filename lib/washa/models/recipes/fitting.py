@@ -19,12 +19,20 @@ def new_network(widths: Sequence[int], taps: tuple[tuple[int, ...], ...], seed: 
 
 
 def fit(network: Network, loss: Callable[[], torch.Tensor], *, steps: int, rate: float, decay: float = 0.0) -> Network:
-    """Minimise ``loss``, which draws its own batch, and return the network as NumPy arrays.
+    """`fit_stack` for a single network."""
+    return fit_stack([network], loss, steps=steps, rate=rate, decay=decay)[0]
+
+
+def fit_stack(
+    networks: Sequence[Network], loss: Callable[[], torch.Tensor], *, steps: int, rate: float, decay: float
+) -> list[Network]:
+    """Minimise ``loss``, which draws its own batch, and return the networks as NumPy arrays. Each feeds the next.
 
     The hidden layers move along their gradients' nearest orthogonal matrix (Muon): far fewer steps than Adam needs.
     """
     torch.set_flush_denormal(True)
-    hidden, rest = network.weights[:-1], [network.weights[-1], *network.biases]
+    *hidden, last = (weight for network in networks for weight in network.weights)
+    rest = [last, *(bias for network in networks for bias in network.biases)]
     adam, momenta, recent = torch.optim.Adam(rest), [torch.zeros_like(weight) for weight in hidden], []
     for step in progress(range(steps), what="training"):
         now = rate * min((step + 1) / 50, 1, 1.5 * (1 - step / steps))
@@ -40,9 +48,10 @@ def fit(network: Network, loss: Callable[[], torch.Tensor], *, steps: int, rate:
         recent.append(value.item())
         if (step + 1) % (steps // 10) == 0:
             print(f"step {step + 1} of {steps}: loss {np.mean(recent[-steps // 10 :]):.3f}", flush=True)
-    return Network(
-        network.taps, *(tuple(p.detach().numpy() for p in part) for part in (network.weights, network.biases))
-    )
+    return [
+        Network(network.taps, *(tuple(p.detach().numpy() for p in part) for part in (network.weights, network.biases)))
+        for network in networks
+    ]
 
 
 def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:

@@ -92,10 +92,15 @@ def crop(frames: Floats, length: int, rng: Generator) -> Floats:
     return np.exp(frames.take(range(start, start + length), axis=0, mode="wrap").astype(np.float32))
 
 
+def below(rng: Generator, low_db: float, high_db: float) -> np.float32:
+    """Return a gain for energies that lowers them by a random number of decibels."""
+    return np.float32(10 ** (-rng.uniform(low_db, high_db) / 10))
+
+
 def random_channel(rng: Generator, spread_db: float) -> Floats:
     """Return a gain for each band: a smooth curve, and sometimes the edges of a telephone line."""
-    knots = rng.normal(0, spread_db * rng.random(), rng.integers(3, 12))
-    gain = 10 ** (np.interp(np.linspace(0, len(knots) - 1, hearing.BANDS), np.arange(len(knots)), knots) / 10)
+    spread_db, knots = spread_db * rng.random(), int(rng.integers(3, 12))
+    gain = 10 ** (hearing.random_curve(knots, spread_db, rng) / 10)
     if rng.random() < 0.2:
         gain /= 1 + (rng.uniform(60, 350) / hearing.BAND_HZ) ** 8
     return gain.astype(np.float32)

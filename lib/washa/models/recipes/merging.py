@@ -37,7 +37,7 @@ def _lessons(discussion: Discussion, weight: float, diarizer: Diarizer) -> list[
     samples, truth = discussion.load()
     if (analysis := diarizer.analyse([samples], Given())[0]) is None:
         return []
-    turns, pieces, after_pause = analysis
+    turns, pieces, after_pause, _ = analysis
     middles = (turns.start_s + turns.end_s)[:, None] / 2
     outside_s = np.maximum(truth.start_s - middles, middles - truth.end_s)
     nearest = outside_s.argmin(axis=1)

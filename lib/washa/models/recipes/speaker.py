@@ -37,17 +37,35 @@ FINE = Stage(steps=1800, rate=0.01, batch=96, crop=44, pairs=0.0, centre_step=0.
 
 
 def _example(take: Take, length: int, takes: list[Take], noises: Noises, rng: Generator) -> Floats:
-    def below(low_db: float, high_db: float) -> np.float32:
-        return np.float32(10 ** (-rng.uniform(low_db, high_db) / 10))
-
     speech = material.crop(take.bands[rng.integers(len(take.bands)) * (rng.random() < 0.8)], length, rng)
-    mix = speech * material.random_channel(rng, 8) + noises.draw(length, rng, 0) * below(0, 45)
+    mix = speech * material.random_channel(rng, 8) + noises.draw(length, rng, 0) * material.below(rng, 0, 45)
     if rng.random() < 0.3:
-        mix += noises.draw(length, rng, 1) * below(3, 20)
+        mix += noises.draw(length, rng, 1) * material.below(rng, 3, 20)
     if rng.random() < 0.25:  # a second talker, or babble
         others = [material.crop(takes[n].bands[0], length, rng) for n in rng.choice(len(takes), rng.choice([1, 5]))]
-        mix += np.mean(others, axis=0) * below(7, 20)
+        mix += np.mean(others, axis=0) * material.below(rng, 7, 20)
     return material.as_input(mix * material.random_band_limit(rng), rng, 4)
+
+
+def pooled(network: hearing.Listener, crops: list[Floats], *, margin: int) -> torch.Tensor:
+    """Return each crop's vector, from all but ``margin`` steps at its ends; shape (crops, 128)."""
+    outputs = network.forward(pad(torch.from_numpy(np.hstack(crops)), (network.reach, network.reach)), torch)
+    outputs = outputs.reshape(len(outputs), len(crops), -1)[:, :, margin:-margin]
+    weights = sigmoid(outputs[0], torch)
+    return ((outputs[1:] * weights).sum(dim=2) / (weights.sum(dim=1) + 0.1)).T
+
+
+def centred(network: Network, vectors: torch.Tensor) -> torch.Tensor:
+    """Centre a batch, or all its vectors drift to one point. The last bias follows, so that use needs no batch."""
+    mean = vectors.mean(dim=0)
+    network.biases[-1].data[1:, 0] -= 0.2 * mean.detach()
+    return normalize(vectors - mean)
+
+
+def pair_loss(vectors: torch.Tensor) -> torch.Tensor:
+    """Return the cost of finding each vector's partner, which lies half a batch on."""
+    cosines = vectors @ vectors.T - 9 * torch.eye(len(vectors))
+    return cross_entropy(PAIR_SCALE * cosines, torch.arange(len(vectors)).roll(len(vectors) // 2))
 
 
 def train_speaker_network(talkers: list[Take], word_sayers: list[Take]) -> Network:
@@ -67,16 +85,6 @@ def _train(network: Network, takes: list[Take], noises: Noises, stage: Stage, rn
     odds = np.minimum([len(take.is_speech) for take in takes], 12_000) ** stage.favour
     progress, crops_each = iter(np.linspace(0, 1, stage.steps)), 2 if stage.pairs else 1
 
-    def vectors_of(inputs: Floats) -> torch.Tensor:
-        outputs = network.forward(pad(torch.from_numpy(inputs), (network.reach, network.reach)), torch)
-        outputs = outputs.reshape(-1, stage.batch, stage.crop)[:, :, network.reach : -network.reach]
-        weights = sigmoid(outputs[0], torch)
-        pooled = (outputs[1:] * weights).sum(dim=2) / (weights.sum(dim=1) + 0.1)
-        # Unless they are centred, all vectors drift to one point. The bias follows, so that use needs no batch.
-        mean = pooled.mean(dim=1, keepdim=True)
-        network.biases[-1].data[1:] -= 0.2 * mean.detach()
-        return normalize((pooled - mean).T)
-
     def loss() -> torch.Tensor:
         done = next(progress)
         if centres.grad is not None:  # a voice is drawn too seldom for Adam, so its centre takes plain, long steps
@@ -84,10 +92,9 @@ def _train(network: Network, takes: list[Take], noises: Noises, stage: Stage, rn
             centres.data, centres.grad = normalize(centres.data - step * centres.grad), None
         drawn = rng.choice(len(takes), stage.batch // crops_each, replace=False, p=odds / odds.sum())
         who, length = np.tile(drawn, crops_each), stage.crop * hearing.STRIDE
-        vectors = vectors_of(np.hstack([_example(takes[n], length, takes, noises, rng) for n in who]))
-        labels, partners = torch.from_numpy(who), torch.arange(stage.batch).roll(stage.batch // 2)
+        crops, labels = [_example(takes[n], length, takes, noises, rng) for n in who], torch.from_numpy(who)
+        vectors = centred(network, pooled(network, crops, margin=network.reach))
         named = vectors @ centres.T - MARGIN * min(1, done / stage.warming) * one_hot(labels, len(takes))
-        paired = vectors @ vectors.T - 9 * torch.eye(stage.batch)
-        return cross_entropy(SCALE * named, labels) + stage.pairs * cross_entropy(PAIR_SCALE * paired, partners)
+        return cross_entropy(SCALE * named, labels) + stage.pairs * pair_loss(vectors)
 
     return fit(network, loss, steps=stage.steps, rate=stage.rate, decay=0.05)
