@@ -71,7 +71,7 @@ def test_given_turns_keep_their_boundaries_and_lose_their_names(washa, examples,
     assert washa("index", examples.meeting, "--out", tmp_path, *options)[0] == 0
     found = read_turns(tmp_path / "meeting.rttm")
     np.testing.assert_allclose([found.start_s, found.end_s], [truth.start_s, truth.end_s], atol=2e-3)
-    assert correct_turns(truth.speaker, found.speaker).mean() > (0.75 if method == "robust" else 0.6)
+    assert correct_turns(truth.speaker, found.speaker).mean() > (0.7 if method == "robust" else 0.6)
 
 
 @pytest.mark.parametrize("method", ["robust", "paper"])

@@ -10,6 +10,7 @@ from washa.beyond.diarizer import Diarizer
 from washa.beyond.given import Given
 from washa.beyond.layers import Network
 from washa.beyond.paper_index import PaperIndexer
+from washa.beyond.talker import Talker
 from washa.core import InputError, choose, unknown
 from washa.data import stored
 from washa.data.audio import read_blocks
@@ -41,7 +42,7 @@ def indexer(
             raise InputError("--anchors is for --method paper; the robust method has no anchors")
         return Diarizer(
             detector,
-            packaged(Network, "speaker"),
+            packaged(Talker, "talker"),
             packaged(Network, "merging"),
             expert=None if embedding is None else open_embedding(str(embedding)),
             segmenter=None if segmentation is None else open_segmentation(str(segmentation)),

@@ -76,7 +76,10 @@ def disguised(voice: Voice, rng: Generator, features: Callable[[Floats], Floats]
 
     Only the word models train on these, so only their ``features`` are made anew.
     """
-    blend = hearing.stretching(rng.normal(0, STRETCH) + hearing.random_curve(5, 0.4 * STRETCH, rng))
+    axis = np.arange(hearing.BANDS)
+    stretch = np.exp(rng.normal(0, STRETCH) + hearing.random_curve(5, 0.4 * STRETCH, rng))
+    source = np.interp(hearing.BAND_HZ * stretch, hearing.BAND_HZ, axis)
     colour = hearing.random_curve(8, 1.0, rng).astype(np.float32)
+    blend = np.maximum(0, 1 - np.abs(axis[:, None] - source)).astype(np.float32)
     chosen = [voice[place] for place in rng.permutation(len(voice))[:DISGUISED_COPIES]]
     return [c._replace(heard=c.heard._replace(features=features(c.bands @ blend + colour))) for c in chosen]

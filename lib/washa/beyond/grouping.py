@@ -18,10 +18,10 @@ RELEVANCE = 16
 
 @dataclass(frozen=True)
 class Grouping:
-    """How much each kind of evidence counts. Chosen on development panels."""
+    """How much each kind of evidence counts. Chosen on development data."""
 
-    acoustic: float = 0.25  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
-    network: float = 1.0  #: the speaker network's cosine, for each step
+    acoustic: float = 0.2  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
+    network: float = 1.5  #: the speaker network's cosine, for each step
     expert: float = 20.0  #: a pretrained model's cosine, for each second that it heard
     change_cost: float = 16.0  #: of a change of speaker in running speech
     pause_cost: float = 6.4  #: of one at a pause

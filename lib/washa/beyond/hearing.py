@@ -48,12 +48,6 @@ def random_curve(knots: int, spread: float, rng: Generator) -> Floats:
     return np.interp(np.arange(BANDS), np.linspace(0, BANDS - 1, knots), rng.normal(0, spread, knots))
 
 
-def stretching(log_factors: Floats) -> Floats:
-    """Return the matrix that gives each band what lies at a multiple of its frequency: another vocal tract."""
-    source = np.interp(BAND_HZ * np.exp(log_factors), BAND_HZ, np.arange(BANDS))
-    return np.maximum(0, 1 - np.abs(np.arange(BANDS)[:, None] - source)).astype(np.float32)
-
-
 def stack(frames: Floats) -> Floats:
     """Lay (frames, BANDS) out as (STRIDE × BANDS, steps)."""
     return frames.reshape(-1, STRIDE * BANDS).T

@@ -94,8 +94,11 @@ def judge(rule: Network, features: Floats) -> Floats:
 
 
 def lenient(odds: Floats, seconds: Floats) -> Floats:
-    """Favour merging a group with little speech: in real talk, one stretch of a voice strays further than in panels."""
-    return odds + 0.5 * np.log(33 / np.minimum.outer(seconds, seconds).clip(1, 55))
+    """Favour merging a group with little speech, and be wary of two that each talk for minutes.
+
+    In real talk, one stretch of a voice strays further than in the panels that the rule has learnt from.
+    """
+    return odds + np.log(150 / np.minimum.outer(seconds, seconds)).clip(-1, 1)
 
 
 def merges(

@@ -1,4 +1,4 @@
-"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about 90 minutes."""
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take over two hours."""
 
 import functools
 import sys
@@ -7,19 +7,20 @@ from collections.abc import Callable
 import torch
 
 from washa.beyond.layers import Network
+from washa.beyond.talker import Talker
 from washa.core import choose
 from washa.data import stored
 from washa.data.readers import open_anchors
 from washa.experiments.ladder import anchor_bank
 from washa.indexing.anchors import AnchorTraining
 from washa.models import FOLDER
-from washa.models.recipes import discussions, material, merging, pitch, speaker, speech
+from washa.models.recipes import discussions, material, merging, pitch, speaker, speech, talker
 
 talkers, word_sayers = functools.cache(material.talkers), functools.cache(material.word_sayers)
 
 
 def _merge_rule() -> object:
-    detector, network = (stored.load(Network, FOLDER / f"{name}.npz") for name in ("speech", "speaker"))
+    detector, network = stored.load(Network, FOLDER / "speech.npz"), stored.load(Talker, FOLDER / "talker.npz")
     return merging.train_merge_rule(discussions.weighted_discussions(), detector, network)
 
 
@@ -28,7 +29,8 @@ RECIPES: dict[str, Callable[[], object]] = {
     "salience": pitch.train_salience,
     "speech": lambda: speech.train_speech_detector(talkers() + word_sayers()),
     "speaker": lambda: speaker.train_speaker_network(talkers(), word_sayers()),
-    "merging": _merge_rule,  # last, because it is fitted to the two networks before it
+    "talker": lambda: talker.train_talker(talkers(), word_sayers()),
+    "merging": _merge_rule,  # last, because it is fitted to `speech` and `talker`
 }
 
 torch.set_num_threads(1)  # the result then does not depend on the number of cores

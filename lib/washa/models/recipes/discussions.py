@@ -132,8 +132,8 @@ def weighted_discussions() -> list[tuple[Discussion, float]]:
     # Real talk is scarce, and a voice varies far more in it than in reading, so it counts most.
     return [
         *((discussion, 10 if kind == "AMI" else 2) for kind, part in development_sets().items() for discussion in part),
-        *((_panel(n, pools[n % len(pools)], (20, 300)), 1) for n in range(2000)),
-        *((_panel(n, pools[n % 6], (400, 1500)), 2) for n in range(2000, 2240)),
-        *((_scattered(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(2240, 2840)),
-        *((_speeches(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(2840, 3240)),
+        *((_panel(n, pools[n % len(pools)], (20, 300)), 1) for n in range(1300)),
+        *((_panel(n, pools[n % 6], (400, 1500)), 2) for n in range(2000, 2200)),
+        *((_scattered(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(3000, 3400)),
+        *((_speeches(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(4000, 4300)),
     ]

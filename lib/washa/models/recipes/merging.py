@@ -12,6 +12,7 @@ from washa.beyond.grouping import Grouping, many_groups, renumber
 from washa.beyond.layers import Network
 from washa.beyond.merging import judge, merges, pair_features
 from washa.beyond.pieces import Pieces
+from washa.beyond.talker import Talker
 from washa.compute import parallel_map
 from washa.core import Bools, Floats, Ints, rng_for
 from washa.experiments.panels import Discussion
@@ -89,7 +90,7 @@ def _mean_of(rules: list[Network]) -> Network:
     return Network(rules[0].taps, weights, (*map(np.vstack, hidden), np.mean(final, axis=0)))
 
 
-def train_merge_rule(discussions: list[tuple[Discussion, float]], detector: Network, network: Network) -> Network:
+def train_merge_rule(discussions: list[tuple[Discussion, float]], detector: Network, network: Talker) -> Network:
     """Fit the rule to weighted discussions: twice, so that the second fit sees the pairs that the rule will meet."""
     diarizer = Diarizer(detector, network, Network((), (), ()))  # analysing needs no rule
     parts = parallel_map(_lessons, [(*weighted, diarizer) for weighted in discussions], what="panels")

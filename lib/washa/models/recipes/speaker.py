@@ -1,4 +1,4 @@
-"""The speaker network: it learns to tell some 7,000 voices apart through rooms, microphones and noise."""
+"""The verifier's speaker network: it learns to tell some 7,000 voices apart through rooms, microphones and noise."""
 
 from typing import NamedTuple
 
