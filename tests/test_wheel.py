@@ -78,7 +78,8 @@ def test_solutions_are_right_and_sliders_are_there(demo_run, number):
     cells = nbformat.read(next(demo_run[0].glob(f"0{number}_*.ipynb")), 4).cells
     solutions = [cell for cell in cells if "solution" in cell.metadata.get("tags", [])]
     assert 2 <= len(solutions) <= 3
-    assert all(cell.outputs[-1].text == "Correct.\n" for cell in solutions)
+    for cell in solutions:  # a kernel may send one printed line in several parts
+        assert "".join(output.get("text", "") for output in cell.outputs).endswith("Correct.\n")
     assert number > 5 or "widget-view" in json.dumps(cells)
 
 
