@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - click>=8.2
+  - filelock
   - ipykernel
   - ipywidgets>=8.1
   - jinja2

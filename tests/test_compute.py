@@ -1,5 +1,8 @@
 import os
 import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +40,21 @@ def test_a_damaged_result_is_computed_again():
     for path in cache_folder().rglob("step-*"):
         path.write_bytes(path.read_bytes()[:3])
     assert step(5) == 5
+
+
+def test_a_result_that_is_being_made_is_awaited():
+    begun, made = threading.Event(), []
+
+    @compute.cached
+    def slow():
+        made.append(begun.set())
+        time.sleep(0.3)
+        return len(made)
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(slow)
+        begun.wait()
+        assert (slow(), first.result(), len(made)) == (1, 1, 1)
 
 
 def test_a_digest_follows_a_files_contents(tmp_path):

@@ -93,6 +93,23 @@ def test_a_run_uses_its_own_python_survives_a_failure_and_resumes(washa, refused
     assert "other files" in refused(*command[:-1], ".")
 
 
+MEETING = """
+import os, time
+(Path(out) / f"{os.getpid()}.jobs").write_text(os.environ["WASHA_JOBS"])
+for _ in range(1200):
+    if met := len(list(Path(out).glob("*.jobs"))) == 2:
+        break
+    time.sleep(0.05)
+assert met
+"""
+
+
+def test_two_notebooks_run_at_once_and_share_the_workers(washa, notebook, tmp_path):
+    notebooks = [notebook(stem, MEETING) for stem in ("91_a", "92_b")]
+    assert washa("run", *notebooks, "--jobs", 6, "--out", tmp_path / "out")[0] == 0
+    assert [path.read_text() for path in tmp_path.glob("out/*.jobs")] == ["3", "3"]
+
+
 def test_a_sweep_runs_in_parallel_resumes_and_gathers(notebook, tmp_path):
     (tmp_path / "sweep.yaml").write_text(
         f"notebooks: [{notebook('93_sum')}]\ngrid:\n  sizes: [1, [2, 3]]\n  name: [007, =x]\n"

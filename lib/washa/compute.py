@@ -1,20 +1,24 @@
 """The only cache and the only parallel map."""
 
+import contextlib
 import contextvars
 import functools
 import hashlib
 import inspect
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.metadata import version
+from multiprocessing.pool import ThreadPool
 from typing import Any, ParamSpec, TypeVar
+from unittest import mock
 
 import joblib
+from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from washa.core import InputError
-from washa.data.files import BUNDLE, PACKAGE, cache_folder, write_bytes
+from washa.data.files import BUNDLE, PACKAGE, cache_folder, make_folder, write_bytes
 from washa.progress import progress
 
 P = ParamSpec("P")
@@ -53,13 +57,13 @@ def cached(step: Callable[P, T]) -> Callable[P, T]:
         call.apply_defaults()
         key = hashlib.sha256(f"{step.__module__} {call.arguments!r}".encode()).hexdigest()[:32]
         path = cache_folder() / "results" / package_digest() / f"{step.__name__}-{key}.pickle"
-        try:
-            return pickle.loads(path.read_bytes())
-        except (FileNotFoundError, EOFError, pickle.UnpicklingError):
-            pass
-        result = _task(functools.partial(step, *args, **kwargs), ())
-        write_bytes(path, pickle.dumps(result))
-        return result
+        make_folder(path.parent)
+        with FileLock(path.with_suffix(".lock")):  # wait for another process that is making the same result
+            with contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
+                return pickle.loads(path.read_bytes())
+            result = _task(functools.partial(step, *args, **kwargs), ())
+            write_bytes(path, pickle.dumps(result))
+            return result
 
     return lookup
 
@@ -88,6 +92,18 @@ def parallel_map(
         pool = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
         results = pool(joblib.delayed(_task)(function, task) for task in tasks)
     return list(progress(results, what=what, total=len(tasks)))
+
+
+def two_at_a_time(function: Callable[[Any], T], items: Sequence[Any]) -> Iterator[T]:
+    """Yield results as they come, for calls that each wait on a process which has workers of its own.
+
+    Such a process leaves its workers idle for much of the time, and then the other one has the cores.
+    """
+    if (jobs := default_jobs()) == 1 or len(items) < 2:
+        yield from map(function, items)
+    else:
+        with mock.patch.dict(os.environ, WASHA_JOBS=str(max(2, jobs // 2))), ThreadPool(2) as pool:
+            yield from pool.imap_unordered(function, items)
 
 
 def _on_cluster(address: str, function: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:

@@ -23,7 +23,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from tqdm import tqdm
 
-from washa.compute import library_versions, package_digest
+from washa.compute import library_versions, package_digest, two_at_a_time
 from washa.core import InputError
 from washa.data.fetch import ANNOUNCEMENT
 from washa.data.files import make_folder, read_text, write_text
@@ -104,7 +104,7 @@ def claim_folder(record: Path, identity: dict[str, Any]) -> dict[str, Any]:
 def run(
     names: Sequence[str], values: Mapping[str, Written], out: Path | None, *, say: Callable[[str], None]
 ) -> Outcome:
-    """Run notebooks one after another. One that fails does not stop the others, and one that is done is not rerun."""
+    """Run notebooks. One that fails does not stop the others, and one that is done is not rerun."""
     notebooks = find_notebooks(names)
     parameters, out = resolve(notebooks, values), out or new_folder()
     code = {notebook.name: hashlib.sha256(notebook.code.encode()).hexdigest()[:16] for notebook in notebooks}
@@ -113,26 +113,34 @@ def run(
     record, failures = claim_folder(out / "run.json", identity), []
     record["seed"] = next((given["seed"] for given in parameters.values() if "seed" in given), None)
     seconds, data = record.setdefault("seconds", {}), record.setdefault("data", {})
+    waiting = []
     for notebook in notebooks:
-        given, executed = parameters[notebook.name], out / notebook.path.name
+        given = parameters[notebook.name]
         # A user's files may have changed since. If they have not, the cache makes the rerun quick.
         names_files = any(isinstance(v, str) and v and name != "data" and Path(v).exists() for name, v in given.items())
-        if notebook.name in seconds and executed.exists() and not names_files:
+        if notebook.name in seconds and (out / notebook.path.name).exists() and not names_files:
             say(f"{notebook.name}: already done")
             continue
-        started = time.perf_counter()
+        waiting.append(notebook)
         seconds.pop(notebook.name, None)
         for stale in out.glob(f"*/{notebook.name[:2]}_*"):
             stale.unlink()
-        write_text(out / "run.json", json.dumps(record, indent=2))
-        if failure := _execute(notebook, given, executed):
+    write_text(out / "run.json", json.dumps(record, indent=2))
+
+    def timed(notebook: Notebook) -> tuple[str, Exception | None, float]:
+        started = time.perf_counter()
+        failure = _execute(notebook, parameters[notebook.name], out / notebook.path.name)
+        return notebook.name, failure, time.perf_counter() - started
+
+    for name, failure, took_s in two_at_a_time(timed, waiting):
+        if failure:
             failures.append(failure)
         else:
-            seconds[notebook.name] = round(time.perf_counter() - started, 1)
-        for sources in out.glob(f"numbers/{notebook.name[:2]}_data.json"):
-            data[notebook.name] = json.loads(read_text(sources))
+            seconds[name] = round(took_s, 1)
+        for sources in out.glob(f"numbers/{name[:2]}_data.json"):
+            data[name] = json.loads(read_text(sources))
         write_text(out / "run.json", json.dumps(record, indent=2))
-        say(f"{notebook.name}: {'FAILED' if failure else f'{seconds[notebook.name]:.0f} s'}")
+        say(f"{name}: {'FAILED' if failure else f'{took_s:.0f} s'}")
     claims = [row for part in sorted(out.glob("numbers/*_claims.csv")) for row in _rows(part)]
     write_table(
         out / "claims.csv",
