@@ -102,7 +102,7 @@ def other_words(_: Path) -> None:
 
     enrolled, others = ([p for s in half for p in phrases(s, slice(3), 8)] for half in (people[:11], people[11:]))
     network = packaged(Network, "speaker")
-    matcher = enrol_robust(gather(enrolled, others, Robust(), network), Robust(), network)
+    matcher = enrol_robust(gather(enrolled, others, Robust(), network), Robust())
     attempts = [phrase for speaker in people[:11] for phrase in phrases(speaker, slice(3, None), 12)]
     is_target = np.equal.outer([phrase.speaker for phrase in attempts], people[:11])
     row("Noise", "False accepts", "False rejects")

@@ -72,7 +72,7 @@ def enroll(
         matcher = enrol_paper(enrolled, others, PRESETS["paper"], place, false_accept)
     else:
         network = packaged(Network, "speaker")
-        matcher = enrol_robust(gather(enrolled, others, Robust(), network, place), Robust(), network, false_accept)
+        matcher = enrol_robust(gather(enrolled, others, Robust(), network, place), Robust(), false_accept)
     return Voices(tuple(dict.fromkeys(phrase.speaker for phrase in enrolled)), detector, matcher)
 
 

@@ -34,13 +34,13 @@ def with_second_voices(turns: Turns, overlapped: Bools) -> Turns:
     spans = (np.column_stack([turns.start_s, turns.end_s]) * hearing.STEPS_PER_S + [0.5, 0.9]).astype(int)
     own = [spans[np.array(turns.speaker) == name] for name in names]
     nearest = np.argsort([_distances(steps, part) for part in own], axis=0, kind="stable")[:2]
-    rows = []
+    rows, last_s = [], turns.end_s.max()
     for number, (name, part) in enumerate(zip(names, own, strict=True)):
         speaks = np.zeros(len(overlapped), bool)
         speaks[steps] = (nearest == number).any(axis=0)
         for first, last in part:
             speaks[first:last] = True
-        rows += [(start, min(end, turns.end_s.max()), name) for start, end in runs(speaks) / hearing.STEPS_PER_S]
+        rows += [(start, min(end, last_s), name) for start, end in runs(speaks) / hearing.STEPS_PER_S]
     return Turns.of(rows)
 
 

@@ -112,6 +112,7 @@ class Material(NamedTuple):
     """What the models are trained on. Making it is the slower half of enrolment."""
 
     topology: Topology
+    network: Network  #: that heard the copies
     voices: dict[str, Voice]
     made_up: list[Voice]
     clients: list[str]
@@ -136,14 +137,12 @@ def gather(
     voices = noisy_copies([*enrolled, *background], copies, pool, aligner, ear)
     sources = [*voices] * max(4, robust.disguises // len(voices)) if alone else 4 * _unmatched(enrolled, pool)
     made_up = [disguised(voices[name], rng_for("disguise", n), robust.cepstra.of) for n, name in enumerate(sources)]
-    return Material(aligner.topology, voices, made_up, clients, strangers, alone, len(copies))
+    return Material(aligner.topology, network, voices, made_up, clients, strangers, alone, len(copies))
 
 
-def enrol_robust(
-    material: Material, robust: Robust, network: Network, false_accept: float | None = 0.01
-) -> RobustMatcher:
+def enrol_robust(material: Material, robust: Robust, false_accept: float | None = 0.01) -> RobustMatcher:
     """Train the models, and set the threshold unless ``false_accept`` is None."""
-    topology, voices, made_up, clients, strangers, alone, _ = material
+    topology, network, voices, made_up, clients, strangers, alone, _ = material
     if alone:
         robust = replace(robust, components=robust.components_alone, vector_weight=robust.vector_weight_alone, cohort=0)
 

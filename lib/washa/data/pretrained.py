@@ -1,8 +1,10 @@
 """Opening pretrained ONNX models. Only a name that starts with ``hf:`` is ever downloaded, from Hugging Face."""
 
 import functools
+import importlib
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import scipy.special
@@ -22,8 +24,7 @@ def open_embedding(model: str) -> Callable[[Floats], Floats]:
     run, vector = _open(model, np.ones((100, FILTERBANKS)), f"(batch, frames, {FILTERBANKS}) filterbanks")
     if vector.ndim != 1:
         raise InputError(f"{model}: gives no single vector for a stretch of speech")
-    import kaldi_native_fbank as kaldi
-
+    kaldi = _neural("kaldi_native_fbank")
     options = kaldi.FbankOptions()
     options.frame_opts.dither, options.mel_opts.num_bins = 0, FILTERBANKS
 
@@ -55,13 +56,16 @@ def open_segmentation(model: str) -> Callable[[Floats], Floats]:
     return segment
 
 
-def _open(model: str, example: Floats, takes: str) -> tuple[Callable[[Floats], Floats], Floats]:
-    """Return a function that runs a model on one input, and what it gives for an ``example``."""
+def _neural(library: str) -> ModuleType:
     try:
-        import kaldi_native_fbank  # noqa: F401
-        import onnxruntime
+        return importlib.import_module(library)
     except ImportError as error:
         raise InputError("a pretrained model needs more libraries: install washa with its `neural` extra") from error
+
+
+def _open(model: str, example: Floats, takes: str) -> tuple[Callable[[Floats], Floats], Floats]:
+    """Return a function that runs a model on one input, and what it gives for an ``example``."""
+    onnxruntime = _neural("onnxruntime")
     path = _download(model) if model.startswith("hf:") else Path(model)
     if not path.is_file():
         raise InputError(f"{model}: no such file; a model on the hub is written hf:OWNER/NAME/FILE")
@@ -79,12 +83,10 @@ def _open(model: str, example: Floats, takes: str) -> tuple[Callable[[Floats], F
 
 
 def _download(model: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    parts = model.removeprefix("hf:").split("/", 2)
+    hub, parts = _neural("huggingface_hub"), model.removeprefix("hf:").split("/", 2)
     if len(parts) != 3 or not all(parts):
         raise InputError(f"{model}: a model on the hub is written hf:OWNER/NAME/FILE")
     try:
-        return Path(hf_hub_download(f"{parts[0]}/{parts[1]}", parts[2]))
+        return Path(hub.hf_hub_download(f"{parts[0]}/{parts[1]}", parts[2]))
     except (OSError, ValueError) as error:
         raise InputError(f"{model}: could not be downloaded ({str(error).splitlines()[0]})") from error

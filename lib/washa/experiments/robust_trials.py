@@ -54,16 +54,14 @@ def _enrolled(corpus: Corpus, group: str, family: str) -> dict[str, list[RobustM
     network, speakers = packaged(Network, "speaker"), corpus.groups[group]
     if family == ALONE:
         alone = (gather(phrases(corpus, [speaker])[:10], [], Robust(), network) for speaker in speakers)
-        return {ALONE: [enrol_robust(material, Robust(), network) for material in alone]}
+        return {ALONE: [enrol_robust(material, Robust()) for material in alone]}
     others = phrases(corpus, [speaker for name in GROUPS if name != group for speaker in corpus.groups[name]])
     plain = Robust(components=4, vector_weight=0, cohort=0)
     if family == STEPS[0]:
-        plain = replace(plain, copies=(Condition(30),), relevance=12)
+        clean = replace(plain, copies=(Condition(30),), relevance=12)
+        return {family: [enrol_robust(gather(phrases(corpus, speakers), others, clean, network), clean, None)]}
     material = gather(phrases(corpus, speakers), others, plain, network)
-    first = enrol_robust(material, plain, network, None)
-    if family == STEPS[0]:
-        return {family: [first]}
-    robust = enrol_robust(material, Robust(), network)
+    first, robust = enrol_robust(material, plain, None), enrol_robust(material, Robust())
     with_vectors = replace(robust, cohort=(), bar=0)
     matchers = first, replace(with_vectors, vector_weight=0), with_vectors, robust
     return {system: [matcher] for system, matcher in zip(STEPS[1:], matchers, strict=True)}
@@ -86,9 +84,10 @@ def _score(experiment: Experiment, group: str, snr_db: float, systems: tuple[str
     bands = [hearing.log_bands(experiment.samples(u, snr_db)) for u in corpus.select("test", corpus.groups[group])]
     heard = [hear(part, Robust().cepstra, network) for part in bands]
     spoken, scores = [[speech_steps(detector, part).any()] for part in bands], {}
+    families = {family: _enrolled(corpus, group, family) for family in set(map(_family, systems))}
     for system in systems:
         claims = range(1 if system == ALONE else len(corpus.groups[group]))
-        columns = np.hstack([m.scores(heard, claims) for m in _enrolled(corpus, group, _family(system))[system]])
+        columns = np.hstack([matcher.scores(heard, claims) for matcher in families[_family(system)][system]])
         scores[system] = np.where(spoken & np.isfinite(columns), columns, -100).ravel()
     return scores
 

@@ -42,18 +42,18 @@ def train_speech_detector(takes: list[Take], *, steps: int = 5000) -> Network:
         return ((np.arange(LENGTH) >= first) & (np.arange(LENGTH) < last)).astype(np.float32)[:, None]
 
     def example() -> tuple[Floats, Floats]:
-        mix = noises.draw(LENGTH, rng, 0) * np.float32(10 ** (-rng.uniform(0, 70) / 10))
+        mix = noises.draw(LENGTH, rng, 0) * material.below(rng, 0, 70)
         label, talkers = np.zeros(LENGTH), rng.choice([0, 1, 2], p=[0.32, 0.4, 0.28])
         if not talkers or rng.random() < 0.6:
-            mix += noises.draw(LENGTH, rng) * stretch() * np.float32(10 ** (-rng.uniform(-3, 25) / 10))
+            mix += noises.draw(LENGTH, rng) * stretch() * material.below(rng, -3, 25)
         for talker in range(talkers):
             take, on = takes[np.searchsorted(shares, rng.random())], stretch()
             frames = (rng.integers(len(take.is_speech)) + np.arange(LENGTH)) % len(take.is_speech)
             speech = np.exp(take.bands[rng.integers(len(take.bands)), frames].astype(np.float32))
             speech *= on * material.random_channel(rng, 8)
-            mix += speech * np.float32(10 ** (-rng.uniform(0, 1.2) * talker))  # the second is up to 12 dB further
+            mix += speech * material.below(rng, 0, 12 * talker)  # the second is further away
             label = np.maximum(label, take.is_speech[frames] * on[:, 0])
-        quieter = np.float32(10 ** (-rng.uniform(0, 25) / 10)) if rng.random() < 0.3 else None
+        quieter = material.below(rng, 0, 25) if rng.random() < 0.3 else None
         inputs = material.as_input(mix * material.random_band_limit(rng), rng, 3)
         if quieter:  # as beside a louder speaker, or in a pause
             inputs = hearing.compress(np.exp(3 * (inputs - 2)) * quieter)
