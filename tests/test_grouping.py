@@ -5,7 +5,7 @@ import pytest
 
 from washa.beyond.expert import ALL_HEARD_S, Opinion, choose_windows, consult
 from washa.beyond.grouping import RELEVANCE, Grouping, group_scores
-from washa.beyond.merging import merged, pair_features
+from washa.beyond.merging import lenient, merged, pair_features
 from washa.beyond.pieces import Pieces
 from washa.beyond.voiceprints import unit
 from washa.signal.sounds import tone
@@ -50,6 +50,14 @@ def test_merging_stops_when_no_pair_is_likely_unless_a_count_is_given(pieces, sp
     found = merged(pieces, LABELS, np.zeros(len(LABELS)), replace(Grouping(), reassign=False), odds_of, speakers)
     assert len(set(found)) == expected
     assert (found[0] == found[9]) == (expected < 4)
+
+
+def test_small_groups_merge_readily_but_a_dialogue_is_kept():
+    def favour(*seconds):
+        return lenient(np.zeros((len(seconds),) * 2), np.array(seconds))[0, 1]
+
+    assert favour(20, 20, 20) > 0 > favour(600, 600, 600)
+    assert favour(600, 5) > 0 > favour(20, 20)
 
 
 @pytest.mark.parametrize("shared", [0, 3])

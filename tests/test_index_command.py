@@ -88,10 +88,7 @@ def test_identical_turns_still_give_k_speakers(examples, method):
     assert [len(api.index(samples, speakers=k, turns=turns, method=method).speakers) for k in (3, 20)] == [3, 20]
 
 
-BY_WORD = pytest.mark.xfail(strict=True, reason="a known fault: this voice of only ten words is grouped by word")
-
-
-@pytest.mark.parametrize("number", [1, 2, 3, 4, pytest.param(5, marks=BY_WORD), 6])
+@pytest.mark.parametrize("number", range(1, 7))
 def test_a_monologue_of_digits_has_one_speaker(number):
     samples = demo_readers("alone", speakers=6, phrases=25).audio(f"alone{number:02}")
     assert api.index(add_noise(samples, 30, rng=rng_for(0))).speakers == ["speaker_1"]

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 
@@ -12,21 +14,29 @@ def bands():
 
 
 def test_the_grids_are_plain_filters(bands):
-    talker, frames = packaged(Talker, "talker"), bands[: 11 * hearing.STRIDE].astype(np.float32)
-    steps = frames.reshape(11, hearing.STRIDE, hearing.BANDS)
+    talker, frames = packaged(Talker, "talker"), bands[: 15 * hearing.STRIDE].astype(np.float32)
+    steps = frames.reshape(15, hearing.STRIDE, hearing.BANDS)
 
-    def filtered(network, inputs):
-        return np.maximum(0, network.weights[0] @ np.concatenate(inputs) + network.biases[0][:, 0])
+    def filtered(network, inputs, layer=0):
+        return network.weights[layer] @ np.concatenate(inputs) + network.biases[layer][:, 0]
 
     def fine(column):
         places = (divmod(column + tap, 32) for tap in (-1, 0, 1))
-        return filtered(talker.fine, [steps[step, :, 2 * place : 2 * place + 2].ravel() for step, place in places])
+        return filtered(talker.fine, [steps[step, :, 2 * at : 2 * at + 2].ravel() for step, at in places]).clip(0)
 
-    def coarse(column):
-        pairs = ([fine(2 * (column + tap) + half) for half in (0, 1)] for tap in talker.coarse.taps[0])
-        return filtered(talker.coarse, [np.column_stack(pair).ravel() for pair in pairs])
+    @functools.cache
+    def coarse(column, layer=2):
+        columns = [column + tap for tap in talker.coarse.taps[layer]]
+        if layer == 0:
+            pairs = [np.column_stack([fine(2 * at), fine(2 * at + 1)]).ravel() for at in columns]
+            return filtered(talker.coarse, pairs).clip(0)
+        change, before = (
+            filtered(talker.coarse, [coarse(at, layer - 1) for at in columns], layer),
+            coarse(column, layer - 1),
+        )
+        return before + change.clip(0) if layer == 1 else (before + change).clip(0)
 
-    grid = [np.column_stack([coarse(16 * step + place) for place in range(16)]).ravel() for step in range(2, 9)]
+    grid = [np.column_stack([coarse(16 * step + place) for place in range(16)]).ravel() for step in range(4, 11)]
     assert talker.forward(hearing.stack(frames)) == pytest.approx(talker.body.forward(np.transpose(grid)), abs=1e-2)
 
 

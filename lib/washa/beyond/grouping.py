@@ -11,7 +11,7 @@ from washa.beyond.voiceprints import unit
 from washa.core import Bools, Floats, Ints
 
 MAX_SPEAKERS = 30  # unless more are asked for
-SECONDS_A_GROUP = 5
+SECONDS_A_GROUP = 4
 _SAMPLED = 1200  # pieces that the first grouping is worked out on, which bounds its quadratic cost
 RELEVANCE = 16
 
@@ -21,10 +21,10 @@ class Grouping:
     """How much each kind of evidence counts. Chosen on development data."""
 
     acoustic: float = 0.2  #: the supervectors' log-likelihood; far below 1, since neighbouring frames are alike
-    network: float = 1.5  #: the speaker network's cosine, for each step
-    expert: float = 20.0  #: a pretrained model's cosine, for each second that it heard
+    network: float = 2.5  #: the speaker network's cosine, for each step
+    expert: float = 35.0  #: a pretrained model's cosine, for each second that it heard
     change_cost: float = 16.0  #: of a change of speaker in running speech
-    pause_cost: float = 6.4  #: of one at a pause
+    pause_cost: float = 4.0  #: of one at a pause
     reassign: bool = True
 
 

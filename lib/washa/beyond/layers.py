@@ -26,9 +26,14 @@ class Network:
             y = weight @ (arrays.concatenate([x[:, reach + t : reach + t + width] for t in taps]) if reach else x)
             y += bias
             if number < len(self.taps):
-                y = y.clip(0, 1e30)  # NumPy vectorises this with two bounds, and not with one
+                y = rectify(y, arrays)
             x = y + x[:, reach : reach + width] if len(y) == len(x) else y
         return x
+
+
+def rectify(x: Any, arrays: Any = np) -> Any:
+    """NumPy vectorises a clip only with two bounds; PyTorch is slow to take the gradient of one."""
+    return x.clip(0, 1e30) if arrays is np else x.relu()
 
 
 def sigmoid(x: Any, arrays: Any = np) -> Any:

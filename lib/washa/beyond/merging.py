@@ -96,9 +96,14 @@ def judge(rule: Network, features: Floats) -> Floats:
 def lenient(odds: Floats, seconds: Floats) -> Floats:
     """Favour merging a group with little speech, and be wary of two that each talk for minutes.
 
-    In real talk, one stretch of a voice strays further than in the panels that the rule has learnt from.
+    In real talk, one stretch of a voice strays further than in the panels that the rule has learnt from. But few people
+    index a monologue, so the last two groups get no favour unless one of them is a small part of the whole.
     """
-    return odds + np.log(150 / np.minimum.outer(seconds, seconds)).clip(-1, 1)
+    smaller = np.minimum.outer(seconds, seconds)
+    favour = np.log(100 / smaller).clip(-1, 1.5)
+    if len(seconds) == 2:
+        favour = np.minimum(favour, np.log(0.15 * seconds.sum() / smaller).clip(-0.5))
+    return odds + favour
 
 
 def merges(

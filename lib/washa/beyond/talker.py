@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from washa.beyond.hearing import BANDS, STRIDE
-from washa.beyond.layers import Network
+from washa.beyond.layers import Network, rectify
 
 PLACES = BANDS // 4  # along the frequency axis, in the coarse grid
 
@@ -25,17 +25,21 @@ class Talker:
     @property
     def reach(self) -> int:
         """How many steps on either side an output depends on."""
-        return 2 + self.body.reach
+        return self._grid_reach + self.body.reach
+
+    @property
+    def _grid_reach(self) -> int:
+        return 1 + self.coarse.reach // PLACES
 
     def forward(self, x: Any, arrays: Any = np) -> Any:
         """Map `hearing.stack`ed bands to (outputs, steps - 2 × reach), as `Network.forward` does."""
         x = x.T.reshape(-1, STRIDE, BANDS // 2, 2).swapaxes(1, 2).reshape(-1, 2 * STRIDE).T
-        x = _fold(self.fine.forward(x, arrays), 2, trim=2 - self.fine.reach)
-        x = _fold(self.coarse.forward(x, arrays), PLACES, trim=2 * PLACES - 1 - self.coarse.reach)
-        return self.body.forward(x, arrays)
+        x = _fold(rectify(self.fine.forward(x, arrays), arrays), 2, trim=2 - self.fine.reach)
+        x = rectify(self.coarse.forward(x, arrays), arrays)
+        return self.body.forward(_fold(x, PLACES, trim=self._grid_reach * PLACES - 1 - self.coarse.reach), arrays)
 
 
 def _fold(grid: Any, count: int, *, trim: int) -> Any:
-    """Rectify a grid, drop ``trim`` columns at each end, and stack every ``count`` columns into one."""
-    grid = grid[:, trim : grid.shape[1] - trim].clip(0, 1e30)
+    """Drop ``trim`` columns at each end of a grid, and stack every ``count`` columns into one."""
+    grid = grid[:, trim : grid.shape[1] - trim]
     return grid.reshape(len(grid), -1, count).swapaxes(1, 2).reshape(len(grid) * count, -1)

@@ -32,9 +32,12 @@ class Lively:
     source: Source
     speed: float
     effort: float  #: from 0 to 1; a raised voice is brighter
+    echo: float  #: from the desk; it changes as the speaker moves
+    delay: int  #: of the echo, in samples
 
     def render(self) -> Speech:
         samples = change_speed(self.source.render().samples, self.speed)
+        samples += np.float32(self.echo) * np.roll(samples, self.delay)
         return Speech(samples - np.float32(0.9 * self.effort) * np.roll(samples, 1))
 
 
@@ -97,12 +100,15 @@ def _panel(number: int, pool: Readers, lengths_s: tuple[float, float]) -> Panel:
     rng = rng_for("discussion", number)
     pool, lively = pool.only(rng.permutation(pool.speakers)[:8].tolist()), rng.choice([0, rng.random()])
     sources: dict[str, tuple[Source, ...]] = {}
+    speed = rng.choice([0.94, 1.06])  # at which the speaker network has heard nobody
+
+    def varied(source: Source) -> Lively:
+        faster, effort, echo = lively * np.array([rng.normal(0, 0.015), rng.random(), rng.uniform(0, 0.6)])
+        return Lively(source, speed + faster, effort, echo, int(rng.integers(2, 24)))
+
     for name, said in pool.sources.items():
         first = rng.integers(len(said))
-        sources[name] = tuple(
-            Lively(source, 1 + lively * rng.normal(0, 0.015), lively * rng.random())
-            for source in said[first:] + said[:first]
-        )
+        sources[name] = tuple(map(varied, said[first:] + said[:first]))
     return Panel(f"random {number}", _format(rng, lengths_s), replace(pool, sources=sources), 0)
 
 
@@ -126,14 +132,29 @@ def _speeches(panel: Panel) -> Panel:
     return _scattered(replace(panel, format=form)) if rng.random() < 0.3 else replace(panel, format=form)
 
 
+def _recital(number: int) -> Panel:
+    """Let one or two synthesized voices say the same few words again and again, which tempts grouping by word."""
+    panel, count = (
+        _panel(number, demo_readers(f"recital{number}-", speakers=2, phrases=25), (30, 90)),
+        1 + number % 3 // 2,
+    )
+    return replace(panel, format=replace(panel.format, speakers=(count, count), chair_s=None, turns=30, rt60_s=0))
+
+
 def weighted_discussions() -> list[tuple[Discussion, float]]:
     """Return the development discussions and random panels of one to eight speakers, each with how much it counts."""
     pools = _pools()
+
+    def panels(numbers: range, used: int, lengths_s: tuple[float, float]) -> list[tuple[Panel, float]]:
+        """The speaker network tells the voices that it has learnt apart too easily, so the others count more."""
+        return [(_panel(n, pools[n % used], lengths_s), 3 if n % used < 3 else 1) for n in numbers]
+
     # Real talk is scarce, and a voice varies far more in it than in reading, so it counts most.
     return [
-        *((discussion, 10 if kind == "AMI" else 2) for kind, part in development_sets().items() for discussion in part),
-        *((_panel(n, pools[n % len(pools)], (20, 300)), 1) for n in range(1300)),
-        *((_panel(n, pools[n % 6], (400, 1500)), 2) for n in range(2000, 2200)),
-        *((_scattered(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(3000, 3400)),
-        *((_speeches(_panel(n, pools[n % 7], (20, 200))), 1) for n in range(4000, 4300)),
+        *((discussion, 30 if kind == "AMI" else 6) for kind, part in development_sets().items() for discussion in part),
+        *panels(range(1300), len(pools), (20, 300)),
+        *((panel, 2 * weight) for panel, weight in panels(range(2000, 2200), 6, (400, 1500))),
+        *((_scattered(panel), weight) for panel, weight in panels(range(3000, 3400), 7, (20, 200))),
+        *((_speeches(panel), weight) for panel, weight in panels(range(4000, 4300), 7, (20, 200))),
+        *((_recital(number), 1) for number in range(5000, 5180)),
     ]

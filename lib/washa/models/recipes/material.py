@@ -15,7 +15,7 @@ from washa.core import Bools, Floats, rng_for
 from washa.data import manifest
 from washa.data.noises import recorded_clips
 from washa.data.readers import Readers, open_anchors, open_readers
-from washa.signal.frames import HOP, RATE, blockwise, frame_power, widen
+from washa.signal.frames import HOP, RATE, blockwise, frame_power, percentiles, widen
 from washa.signal.noise import change_speed, coloured_noise, convolve, room_response
 from washa.signal.sounds import random_sound
 from washa.signal.speech import is_loud
@@ -89,7 +89,7 @@ def odd_sounds(count: int) -> list[Floats]:
 def crop(frames: Floats, length: int, rng: Generator) -> Floats:
     """Return energies from a random stretch of log energies, looped if they are too short."""
     start = rng.integers(max(1, len(frames) - length))
-    return np.exp(frames.take(range(start, start + length), axis=0, mode="wrap").astype(np.float32))
+    return np.exp(frames.take(np.arange(start, start + length), axis=0, mode="wrap"), dtype=np.float32)
 
 
 def below(rng: Generator, low_db: float, high_db: float) -> np.float32:
@@ -129,5 +129,5 @@ class Noises:
 
 def as_input(energies: Floats, rng: Generator, spread_db: float) -> Floats:
     """Return the networks' input, at a level that differs from the usual one as speakers in one recording do."""
-    level = np.percentile(energies[:: hearing.STRIDE].max(axis=1), 90) * 10 ** (rng.normal(0, spread_db) / 10)
+    level = percentiles(energies[:: hearing.STRIDE].max(axis=1), [90])[0] * 10 ** (rng.normal(0, spread_db) / 10)
     return hearing.stack(hearing.compress(energies / np.float32(level + 1e-12)))
