@@ -56,7 +56,7 @@ def test_small_groups_merge_readily_but_a_dialogue_is_kept():
     def favour(*seconds):
         return lenient(np.zeros((len(seconds),) * 2), np.array(seconds))[0, 1]
 
-    assert favour(20, 20, 20) > 0 > favour(600, 600, 600)
+    assert favour(20, 20, 20) > favour(*[20] * 7) > 0 > favour(600, 600, 600)
     assert favour(600, 5) > 0 > favour(20, 20)
 
 

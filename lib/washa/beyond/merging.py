@@ -96,11 +96,12 @@ def judge(rule: Network, features: Floats) -> Floats:
 def lenient(odds: Floats, seconds: Floats) -> Floats:
     """Favour merging a group with little speech, and be wary of two that each talk for minutes.
 
-    In real talk, one stretch of a voice strays further than in the panels that the rule has learnt from. But few people
-    index a monologue, so the last two groups get no favour unless one of them is a small part of the whole.
+    In real talk, one stretch of a voice strays further than in the panels that the rule has learnt from. The favour
+    shrinks among many groups, where two people are likelier to sound alike by chance. And few people index a
+    monologue, so the last two groups get none unless one of them is a small part of the whole.
     """
     smaller = np.minimum.outer(seconds, seconds)
-    favour = np.log(100 / smaller).clip(-1, 1.5)
+    favour = np.log(100 / smaller).clip(-1, np.clip((9 - len(seconds)) / 4, 0, 1.5))
     if len(seconds) == 2:
         favour = np.minimum(favour, np.log(0.15 * seconds.sum() / smaller).clip(-0.5))
     return odds + favour
