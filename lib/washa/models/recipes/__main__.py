@@ -1,4 +1,4 @@
-"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take over two hours."""
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about three hours."""
 
 import functools
 import sys
