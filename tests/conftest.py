@@ -1,4 +1,5 @@
 import http.server
+import importlib
 import os
 import threading
 from contextlib import contextmanager
@@ -16,6 +17,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+
+
+def pytest_configure():
+    """Let librosa compile before the workers start: two that compile at once spoil its numba cache."""
+    for module in ("librosa.core.pitch", "librosa.effects", "librosa.feature.utils"):
+        importlib.import_module(module)
 
 
 @contextmanager

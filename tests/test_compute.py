@@ -1,3 +1,4 @@
+import builtins
 import os
 import signal
 import threading
@@ -10,10 +11,12 @@ import pytest
 from distributed import LocalCluster
 
 from washa import compute
+from washa.compute import one_process
 from washa.core import InputError, rng_for
 from washa.data.digits import demo_corpus
 from washa.data.files import cache_folder, replacing
 from washa.data.manifest import file_digest
+from washa.experiments.pitch import Pyin
 from washa.experiments.rotations import ROTATIONS, Experiment
 from washa.verification.settings import Training, Verifier
 
@@ -131,3 +134,18 @@ def test_a_wrong_number_of_jobs_is_refused(monkeypatch):
     monkeypatch.setenv("WASHA_JOBS", "many")
     with pytest.raises(InputError):
         compute.default_jobs()
+
+
+def test_librosa_is_imported_under_a_lock(monkeypatch):
+    held, real_import = [], builtins.__import__
+
+    def watched(name, *args, **kwargs):
+        if name == "librosa" and not held:
+            with pytest.raises(TimeoutError):
+                one_process("librosa").acquire(timeout=0)
+            held.append(name)
+        return real_import(name, *args, **kwargs)
+
+    monkeypatch.setattr(builtins, "__import__", watched)
+    Pyin().track(np.zeros(1600, np.float32))
+    assert held

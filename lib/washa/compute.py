@@ -43,6 +43,12 @@ def package_digest() -> str:
     return digest.hexdigest()[:16]
 
 
+def one_process(name: str) -> FileLock:
+    """Return a lock that lets one of the user's processes at a time do the work of this name."""
+    make_folder(cache_folder() / "locks")
+    return FileLock(cache_folder() / "locks" / name)
+
+
 def cached(step: Callable[P, T]) -> Callable[P, T]:
     """Keep a step's results on disk, keyed by the step, its arguments and the package.
 
@@ -58,7 +64,7 @@ def cached(step: Callable[P, T]) -> Callable[P, T]:
         key = hashlib.sha256(f"{step.__module__} {call.arguments!r}".encode()).hexdigest()[:32]
         path = cache_folder() / "results" / package_digest() / f"{step.__name__}-{key}.pickle"
         make_folder(path.parent)
-        with FileLock(path.with_suffix(".lock")):  # wait for another process that is making the same result
+        with one_process(key):  # wait for another process that is making the same result
             with contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
                 return pickle.loads(path.read_bytes())
             result = _task(functools.partial(step, *args, **kwargs), ())

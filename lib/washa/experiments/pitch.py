@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from washa.compute import cached, parallel_map
+from washa.compute import cached, one_process, parallel_map
 from washa.core import Floats, InputError, rng_for
 from washa.data import manifest
 from washa.data.audio import read_audio
@@ -32,9 +32,11 @@ class Pyin:
     """librosa's pYIN, with its best guess kept on unvoiced frames too."""
 
     def track(self, samples: Floats) -> PitchTrack:
-        import librosa
+        # The first import compiles. Two processes doing so at once leave a numba cache that crashes every later one.
+        with one_process("librosa"):
+            from librosa import pyin
 
-        f0_hz, voiced, _ = librosa.pyin(
+        f0_hz, voiced, _ = pyin(
             samples, fmin=60, fmax=400, sr=RATE, frame_length=1024, hop_length=HOP, resolution=0.2, fill_na=None
         )
         return PitchTrack(f0_hz, np.zeros_like(f0_hz), voiced)
