@@ -11,7 +11,6 @@ import pytest
 from distributed import LocalCluster
 
 from washa import compute
-from washa.compute import one_process
 from washa.core import InputError, rng_for
 from washa.data.digits import demo_corpus
 from washa.data.files import cache_folder, replacing
@@ -142,7 +141,7 @@ def test_librosa_is_imported_under_a_lock(monkeypatch):
     def watched(name, *args, **kwargs):
         if name == "librosa" and not held:
             with pytest.raises(TimeoutError):
-                one_process("librosa").acquire(timeout=0)
+                compute.one_process("librosa").acquire(timeout=0)
             held.append(name)
         return real_import(name, *args, **kwargs)
 

@@ -30,10 +30,8 @@ def test_the_grids_are_plain_filters(bands):
         if layer == 0:
             pairs = [np.column_stack([fine(2 * at), fine(2 * at + 1)]).ravel() for at in columns]
             return filtered(talker.coarse, pairs).clip(0)
-        change, before = (
-            filtered(talker.coarse, [coarse(at, layer - 1) for at in columns], layer),
-            coarse(column, layer - 1),
-        )
+        before = coarse(column, layer - 1)
+        change = filtered(talker.coarse, [coarse(at, layer - 1) for at in columns], layer)
         return before + change.clip(0) if layer == 1 else (before + change).clip(0)
 
     grid = [np.column_stack([coarse(16 * step + place) for place in range(16)]).ravel() for step in range(4, 11)]

@@ -63,7 +63,6 @@ def cached(step: Callable[P, T]) -> Callable[P, T]:
         call.apply_defaults()
         key = hashlib.sha256(f"{step.__module__} {call.arguments!r}".encode()).hexdigest()[:32]
         path = cache_folder() / "results" / package_digest() / f"{step.__name__}-{key}.pickle"
-        make_folder(path.parent)
         with one_process(key):  # wait for another process that is making the same result
             with contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
                 return pickle.loads(path.read_bytes())

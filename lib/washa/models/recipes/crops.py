@@ -16,6 +16,7 @@ from washa.core import Floats
 from washa.models.recipes import material
 from washa.models.recipes.material import Noises, Take
 
+PAIR_SCALE = 14
 _HALF_IS_FAST = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # then training takes under half the time
 
 
@@ -101,7 +102,7 @@ def centred(network: Network, vectors: torch.Tensor) -> torch.Tensor:
     return normalize(vectors - mean)
 
 
-def pair_loss(vectors: torch.Tensor, scale: float = 14) -> torch.Tensor:
+def pair_loss(vectors: torch.Tensor) -> torch.Tensor:
     """Return the cost of finding each vector's partner, which lies half a batch on."""
     cosines = vectors @ vectors.T - 9 * torch.eye(len(vectors))
-    return cross_entropy(scale * cosines, torch.arange(len(vectors)).roll(len(vectors) // 2))
+    return cross_entropy(PAIR_SCALE * cosines, torch.arange(len(vectors)).roll(len(vectors) // 2))

@@ -134,10 +134,8 @@ def _speeches(panel: Panel) -> Panel:
 
 def _recital(number: int) -> Panel:
     """Let one or two synthesized voices say the same few words again and again, which tempts grouping by word."""
-    panel, count = (
-        _panel(number, demo_readers(f"recital{number}-", speakers=2, phrases=25), (30, 90)),
-        1 + number % 3 // 2,
-    )
+    panel = _panel(number, demo_readers(f"recital{number}-", speakers=2, phrases=25), (30, 90))
+    count = 2 if number % 3 == 2 else 1
     return replace(panel, format=replace(panel.format, speakers=(count, count), chair_s=None, turns=30, rt60_s=0))
 
 
