@@ -14,12 +14,17 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import config, extending, njit, types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
 
 intrinsic: Any = extending.intrinsic  # its own type counts the typing context among the arguments
 
-_SIZE, _PARTS = 8, 3  # three AVX2 registers, so that four sums and their inputs just fill the sixteen
+# The features that numba compiles for. They are part of its cache's key, so a kernel never meets the other width.
+_CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = get_host_cpu_features() if _CHOSEN is None else _CHOSEN
+_SIZE = 16 if "+avx512f" in _FEATURES else 8  # values in a register
+_PARTS = 3  # so that four sums and their inputs just fill the sixteen registers of AVX2
 LANES = _SIZE * _PARTS
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), _SIZE), ir.VectorType(ir.IntType(32), _SIZE)
 _ROW = ir.ArrayType(_FLOATS, _PARTS)
