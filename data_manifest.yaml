@@ -268,6 +268,28 @@ crema-d:
       take:
         'Crema(?:Train|Validation|Test)/(\d{4})_(\w+\.wav)': '\1/\2'
 
+common-voice:
+  holds: 11 hours from 2,500 people in 59 languages, on their own microphones; for training packaged models
+  optional: true
+  licence: CC0 1.0
+  citation: 'Ardila et al., "Common Voice: a massively-multilingual speech corpus", LREC 2020'
+  download: 570 MB
+  digest: 36b55dc6cb8ff3d94a5efcd0c818e33160fa71ef9df29dbda41709ef75a1bb39
+  derive: common-voice
+  sources:
+    - url: https://github.com/omnilingo/rsample-100-cv-corpus-6.1-2020-12-11/archive/6785f863fec9770151abfe50a5e3e3787fd20ba2.tar.gz
+      take:
+        '[\w-]+/clips/(\w[\w-]*\.mp3)': 'raw/\1'
+        '([\w-]+)/validated\.tsv': 'raw/\1.tsv'
+    - url: https://github.com/korliu/whisper/archive/d03c14561ed7e5e354d76259a7606df7b6e68b0c.tar.gz
+      take:
+        'dataset/clips/(\w+\.mp3)': 'raw/\1'
+        'dataset/(validated|invalidated)\.tsv': 'raw/en-\1.tsv'
+    - url: https://github.com/yasaman999/SR/archive/6960630ef4ec88e79fdaa5e512f0248988615799.tar.gz
+      take:
+        'clips/(\w+\.mp3)': 'raw/\1'
+        '(validated|other)\.tsv': 'raw/fa-\1.tsv'
+
 music:
   holds: five pieces of music and a whale; sounds that are not speech
   licence: CC BY 3.0, or public domain (brahms, whale); each is credited in a text file beside it

@@ -36,6 +36,12 @@ def archive(top, members):
     return buffer.getvalue()
 
 
+def listing(*clips):
+    """Common Voice's tables do not quote, so a sentence may open a quotation and never close it."""
+    rows = (f'{"0123456789abcdef" * 8}\t{clip}.mp3\t"Said\n' for clip in clips)
+    return "".join(["client_id\tpath\tsentence\n", *rows]).encode()
+
+
 FLAC, WAV = audio("FLAC"), audio()
 CHAPTER = "test-clean/61/70968/61-70968-00"
 #: The end of an address, and what is served there.
@@ -65,6 +71,11 @@ SERVED = {
         "an4", {"wav/an4_clstk/fash/an251-fash-b.wav": WAV, "etc/an4.lm": b""}
     ),
     "613968e3b0b789fc33936fb5eba1973176ba7d11.tar.gz": archive("s", {"WAVE/SPEAKER0001/000010011.WAV": WAV}),
+    "7fd20ba2.tar.gz": archive("c", {"fy-NL/clips/cv_fy-NL_1.mp3": b"1", "fy-NL/validated.tsv": listing("cv_fy-NL_1")}),
+    "b6e68b0c.tar.gz": archive(
+        "w", {"dataset/clips/a.mp3": b"2", "dataset/clips/unlisted.mp3": b"3", "dataset/validated.tsv": listing("a")}
+    ),
+    "88615799.tar.gz": archive("f", {"clips/b.mp3": b"4", "other.tsv": listing("absent", "b")}),
     **{
         f"{commit}.tar.gz": archive("top", dict.fromkeys(names, FLAC if names[0].endswith("flac") else WAV))
         for commit, *names in [
@@ -106,6 +117,7 @@ EXPECTED = {
     "speech-commands": (4, "0a7c2a8d/zero_1.wav"),
     "librispeech-more": (3, "84/1/84-1-0014.flac"),
     "crema-d": (1, "1001/DFA_DIS_XX.wav"),
+    "common-voice": (3, "0123456789abcdef/b.mp3"),
     "music": (6, "brahms.ogg"),
     "conversations": (6, "akthc.rttm"),
 }

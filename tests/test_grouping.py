@@ -3,11 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from washa.beyond.evidence import _shapes, pair_features
 from washa.beyond.expert import ALL_HEARD_S, Opinion, choose_windows, consult
 from washa.beyond.grouping import RELEVANCE, Grouping, group_scores
-from washa.beyond.merging import lenient, merged, pair_features
-from washa.beyond.pieces import Pieces
+from washa.beyond.merging import lenient, merged
+from washa.beyond.pieces import CEPSTRA, VIEW, Pieces, describe_pieces
+from washa.beyond.talker import Talker
 from washa.beyond.voiceprints import unit
+from washa.models import packaged
 from washa.signal.sounds import tone
 
 LABELS = np.tile(np.repeat([0, 1, 2, 3], [6, 3, 2, 4]), 3)
@@ -20,7 +23,9 @@ def pieces():
     counts = rng.uniform(5, 15, (len(LABELS), 4))
     offsets = counts[..., None] * (rng.normal(size=(4, 4, 8))[LABELS] + rng.normal(0, 0.3, (len(LABELS), 4, 8)))
     vectors = 20 * unit(np.eye(16)[LABELS] + rng.normal(0, 0.1, (len(LABELS), 16)))
-    return Pieces(counts, offsets, vectors, vectors[:, :0], np.ones((4, 8)))
+    views = np.ones((len(LABELS), 3, 40, 1 + VIEW))
+    views[..., 1:] = rng.normal(size=(len(LABELS), 3, 40, VIEW))
+    return Pieces(counts, offsets, views.mT @ views, vectors, vectors[:, :0], np.ones((4, 8)))
 
 
 def test_a_piece_is_scored_against_its_own_group_without_itself(pieces):
@@ -32,11 +37,22 @@ def test_a_piece_is_scored_against_its_own_group_without_itself(pieces):
 
 
 def test_features_do_not_depend_on_how_groups_are_numbered(pieces):
-    costs, order = np.full(len(LABELS), 10.0), np.array([2, 0, 3, 1])
-    features = pair_features(pieces, LABELS, costs)
+    order = np.array([2, 0, 3, 1])
+    features = pair_features(pieces, LABELS)
     assert np.isfinite(features).all()
     assert features == pytest.approx(features.transpose(0, 2, 1), abs=1e-4)
-    assert features == pytest.approx(pair_features(pieces, order[LABELS], costs)[:, order][:, :, order], abs=1e-4)
+    assert features == pytest.approx(pair_features(pieces, order[LABELS])[:, order][:, :, order], abs=1e-4)
+
+
+def test_covariances_tell_a_wider_voice_from_another_microphone():
+    cepstra = np.random.default_rng(0).normal(size=(3, 4000, 2, 1 + CEPSTRA)).astype(np.float32)
+    cepstra[1] += 3
+    cepstra[2, ..., 1 : 1 + VIEW] *= 2
+    steps, bands = list(np.arange(12_000).reshape(3, -1)), np.zeros((48_000, 64), np.float16)
+    groups = describe_pieces(steps, np.concatenate(cepstra), bands, packaged(Talker, "talker"))
+    _, shifted, widened = np.exp(_shapes(groups)[:, 0].T) - 0.01
+    assert shifted == pytest.approx([0, 0, 0], abs=0.03)
+    assert widened == pytest.approx([VIEW * np.log(2.5**2 / 4)] * 2 + [0], abs=0.3)
 
 
 @pytest.mark.parametrize(("speakers", "expected"), [(None, 3), (4, 4), (1, 1)])
@@ -56,7 +72,7 @@ def test_small_groups_merge_readily_but_a_dialogue_is_kept():
     def favour(*seconds):
         return lenient(np.zeros((len(seconds),) * 2), np.array(seconds))[0, 1]
 
-    assert favour(20, 20, 20) > favour(*[20] * 7) > 0 > favour(600, 600, 600)
+    assert favour(5, 60, 60) > favour(60, 60, 60) == favour(600, 600, 600) > 0
     assert favour(600, 5) > 0 > favour(20, 20)
 
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from washa.beyond import hearing
 from washa.beyond.detection import speech_steps
+from washa.beyond.evidence import pair_features
 from washa.beyond.expert import Expert, consult
 from washa.beyond.given import Given
 from washa.beyond.grouping import Grouping, many_groups, reassign
 from washa.beyond.layers import Network
-from washa.beyond.merging import judge, lenient, merged, pair_features
+from washa.beyond.merging import judge, lenient, merged
 from washa.beyond.overlap import Segmenter, bands_and_voices, with_second_voices
 from washa.beyond.pieces import Pieces, cut_pieces, describe_pieces, step_cepstra
 from washa.core import Bools, Floats, Ints
@@ -82,7 +83,7 @@ class Diarizer:
             labels = reassign(pieces, labels, costs, self.grouping, at_least=speakers or 1)
 
         def odds_of(labels: Ints) -> Floats:
-            odds = judge(self.rule, pair_features(pieces, labels, costs))
+            odds = judge(self.rule, pair_features(pieces, labels))
             if opinion:
                 return opinion.revise(odds, labels)
             return lenient(odds, np.bincount(labels, pieces.seconds).astype(float))

@@ -19,6 +19,7 @@ from washa.signal.frames import runs
 PIECE_STEPS = 20  # 0.8 s: shorter than nearly any turn
 CEPSTRA = 32
 FRAMES_IN_STEP = 2  # of 20 ms
+VIEW = 12  # cepstra in each of the three views that `Pieces.moments` takes
 
 
 def members_of(labels: Ints) -> Floats:
@@ -32,6 +33,7 @@ class Pieces:
 
     counts: Floats  #: (pieces, Gaussians): the frames that each Gaussian took
     offsets: Floats  #: (pieces, Gaussians, cepstra): those frames' summed distance from it, in standard deviations
+    moments: Floats  #: (pieces, 3, 1 + VIEW, 1 + VIEW): sums of (1, x) times itself; see `_moments`
     vectors: Floats  #: (pieces, 128): the speaker network's, summed
     heard: Floats  #: (pieces, any): a pretrained model's unit vector times the seconds; zero where it was not asked
     precisions: Floats  #: (Gaussians, cepstra): 1 over the standard deviations
@@ -46,8 +48,11 @@ class Pieces:
     def grouped(self, labels: Ints) -> "Pieces":
         """Sum the pieces of each label. A piece labelled -1 is left out."""
         members = members_of(labels)
-        offsets = np.tensordot(members, self.offsets, 1)
-        return Pieces(members @ self.counts, offsets, members @ self.vectors, members @ self.heard, self.precisions)
+        counts, offsets, moments, vectors, heard = (
+            np.tensordot(members, part, 1)
+            for part in (self.counts, self.offsets, self.moments, self.vectors, self.heard)
+        )
+        return Pieces(counts, offsets, moments, vectors, heard, self.precisions)
 
 
 def step_cepstra(bands: Floats) -> Floats:
@@ -72,6 +77,15 @@ def cut_pieces(is_speech: Bools, level: Floats) -> Ints:
     return np.array(spans, int).reshape(-1, 2)
 
 
+def _moments(frames: Floats, steps: Ints, centre: Floats) -> Floats:
+    """Return the moments of some steps in three views: the envelope, how it moves, and the spectrum's fine ripple."""
+    at = (FRAMES_IN_STEP * steps[:, None] + np.arange(FRAMES_IN_STEP)).ravel()
+    before, now, after = frames.take(at + np.arange(-1, 2)[:, None], axis=0, mode="clip")[..., 1:] - centre
+    views = np.ones((3, len(at), 1 + VIEW), np.float32)
+    views[..., 1:] = now[:, :VIEW], (after - before)[:, :VIEW] / 2, now[:, -VIEW:]
+    return views.mT @ views
+
+
 def describe_pieces(steps: list[Ints], cepstra: Floats, bands: Floats, network: hearing.Listener) -> Pieces:
     """Return the statistics of pieces, each given by its steps."""
     everything = np.concatenate(steps)
@@ -86,7 +100,9 @@ def describe_pieces(steps: list[Ints], cepstra: Floats, bands: Floats, network: 
     for piece, own in enumerate(steps):
         counts[piece], offsets[piece] = mixtures.offsets(background, Share(cepstra[own, :, 1:].reshape(-1, CEPSTRA)))
     offsets *= precisions
+    frames, centre = cepstra.reshape(-1, 1 + CEPSTRA), sample.mean(axis=0)
+    moments = np.array([_moments(frames, own, centre) for own in steps])
     by_step = step_vectors(network, bands)
     vectors = np.array([by_step[own].sum(axis=0, dtype=np.float32) for own in steps])
     vectors *= len(everything) / (np.linalg.norm(vectors, axis=1).sum() + 1e-12)  # so that a step counts about 1
-    return Pieces(counts + np.float32(1e-6), offsets, vectors, vectors[:, :0], precisions)
+    return Pieces(counts + np.float32(1e-6), offsets, moments, vectors, vectors[:, :0], precisions)

@@ -1,5 +1,6 @@
-"""Turning two corpora's sources, downloaded into ``raw/``, into the layout that the manifest describes."""
+"""Turning some corpora's sources, downloaded into ``raw/``, into the layout that the manifest describes."""
 
+import csv
 import shutil
 import tarfile
 from pathlib import Path
@@ -63,4 +64,15 @@ def _ami(folder: Path) -> None:
     shutil.rmtree(raw)
 
 
-DERIVATIONS = {"arctic": _arctic, "ami": _ami}
+def _common_voice(folder: Path) -> None:
+    """Give each speaker a folder. A clip that no table lists has no known speaker, and is dropped."""
+    for table in (folder / "raw").glob("*.tsv"):
+        with table.open(encoding="utf-8", newline="") as file:
+            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
+                if (clip := table.with_name(row["path"])).is_file():
+                    (own := folder / row["client_id"][:16]).mkdir(exist_ok=True)
+                    clip.rename(own / clip.name)
+    shutil.rmtree(folder / "raw")
+
+
+DERIVATIONS = {"arctic": _arctic, "ami": _ami, "common-voice": _common_voice}

@@ -16,7 +16,7 @@ from washa.data.files import BUNDLE, cache_folder
 
 _KINDS = ("demo", "open")
 _LOSSLESS = (".wav", ".flac")
-_CONTENT = (*_LOSSLESS, ".ogg", ".f0", ".rttm", ".transcription")
+_CONTENT = (*_LOSSLESS, ".ogg", ".mp3", ".f0", ".rttm", ".transcription")
 
 
 @functools.cache

@@ -62,7 +62,7 @@ def open_readers(name: str, part: str | None = None) -> Readers:
     if name.startswith("librispeech"):
         readers = librispeech_folder(folder)
     else:  # a folder a speaker; AN4's names start with the speaker's sex
-        files = [(file.parent.name, file) for file in manifest.content_files(folder, (".flac", ".wav"))]
+        files = [(file.parent.name, file) for file in manifest.content_files(folder, (".flac", ".wav", ".mp3"))]
         readers = _from_files(name, manifest.entry(name)["digest"], files, (s for s, _ in files if s.startswith("m")))
     return readers.only(manifest.split(name, part)) if part else readers
 

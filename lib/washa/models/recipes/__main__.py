@@ -1,4 +1,4 @@
-"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about three hours."""
+"""Rebuild the packaged models: ``python -m washa.models.recipes [NAME...]``. All of them take about four hours."""
 
 import functools
 import sys
@@ -21,7 +21,10 @@ talkers, word_sayers = functools.cache(material.talkers), functools.cache(materi
 
 def _merge_rule() -> object:
     detector, network = stored.load(Network, FOLDER / "speech.npz"), stored.load(Talker, FOLDER / "talker.npz")
-    return merging.train_merge_rule(discussions.weighted_discussions(), detector, network)
+    # The network tells the voices that it has learnt apart too easily. So a copy forgets some, and hears the panels.
+    others = material.talkers(material.all_but_strangers) + material.volunteers(material.all_but_strangers)
+    stand_in = talker.practised(network, others, word_sayers(), steps=4000)
+    return merging.train_merge_rule(discussions.weighted_discussions(), detector, stand_in)
 
 
 RECIPES: dict[str, Callable[[], object]] = {
@@ -29,7 +32,7 @@ RECIPES: dict[str, Callable[[], object]] = {
     "salience": pitch.train_salience,
     "speech": lambda: speech.train_speech_detector(talkers() + word_sayers()),
     "speaker": lambda: speaker.train_speaker_network(talkers(), word_sayers()),
-    "talker": lambda: talker.train_talker(talkers(), word_sayers()),
+    "talker": lambda: talker.train_talker(talkers(), material.volunteers(), word_sayers()),
     "merging": _merge_rule,  # last, because it is fitted to `speech` and `talker`
 }
 

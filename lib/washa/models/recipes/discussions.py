@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from washa.core import rng_for
-from washa.data import manifest
 from washa.data.readers import Readers, demo_readers, open_readers
 from washa.data.sources import Source
 from washa.data.synthesizer import Speech
 from washa.experiments.panels import Discussion, Format, Panel
 from washa.experiments.raw_audio import development_sets
+from washa.models.recipes.material import strangers
 from washa.signal.frames import RATE
 from washa.signal.noise import (
     add_noise,
@@ -58,21 +58,22 @@ class Elsewhere:
 
 
 def _pools() -> list[Readers]:
-    """Return sets of speakers. The first six say enough for long panels; the first three are new to the networks."""
-    readers, actors = open_readers("librispeech-test-clean", "development"), open_readers("crema-d")
-    words, held_out = open_readers("speech-commands"), manifest.split("speech-commands", "development")
+    """Return sets of speakers who are new to the stand-in network. The first five say enough for long panels."""
+    readers, more = open_readers("librispeech-test-clean", "development"), strangers("librispeech-more")
+    actors = strangers("crema-d")
     calm = {
         actor: tuple(take for take in takes if not any(mood in repr(take) for mood in ("_ANG_", "_FEA_")))
         for actor, takes in actors.sources.items()
     }
     return [
-        readers,
         readers.only(name for name in readers.speakers if name in readers.men),
         readers.only(name for name in readers.speakers if name not in readers.men),
-        *[open_readers("librispeech-more")] * 3,
-        open_readers("speechocean762"),
+        replace(more, speakers=more.speakers + readers.speakers, sources=more.sources | readers.sources),
+        more,
+        more,
+        strangers("speechocean762"),
         replace(actors, sources=calm),
-        words.only(name for name, said in words.sources.items() if len(said) >= 30 and name not in held_out),
+        strangers("common-voice"),
         demo_readers("rule", speakers=60, phrases=25),
     ]
 
@@ -139,20 +140,29 @@ def _recital(number: int) -> Panel:
     return replace(panel, format=replace(panel.format, speakers=(count, count), chair_s=None, turns=30, rt60_s=0))
 
 
+def _round_table(panel: Panel) -> Panel:
+    """Let many people speak briefly."""
+    rng = rng_for("crowd", panel.name)
+    count = int(rng.integers(3, 9))
+    turns, answer_s = int(count * rng.uniform(1.3, 4)), rng.uniform(3, 10)
+    return replace(panel, format=replace(panel.format, speakers=(count, count), turns=turns, answer_s=answer_s))
+
+
 def weighted_discussions() -> list[tuple[Discussion, float]]:
     """Return the development discussions and random panels of one to eight speakers, each with how much it counts."""
     pools = _pools()
 
-    def panels(numbers: range, used: int, lengths_s: tuple[float, float]) -> list[tuple[Panel, float]]:
-        """The speaker network tells the voices that it has learnt apart too easily, so the others count more."""
-        return [(_panel(n, pools[n % used], lengths_s), 3 if n % used < 3 else 1) for n in numbers]
+    def panels(numbers: range, used: int, lengths_s: tuple[float, float]) -> list[Panel]:
+        return [_panel(number, pools[number % used], lengths_s) for number in numbers]
 
     # Real talk is scarce, and a voice varies far more in it than in reading, so it counts most.
     return [
-        *((discussion, 30 if kind == "AMI" else 6) for kind, part in development_sets().items() for discussion in part),
-        *panels(range(1300), len(pools), (20, 300)),
-        *((panel, 2 * weight) for panel, weight in panels(range(2000, 2200), 6, (400, 1500))),
-        *((_scattered(panel), weight) for panel, weight in panels(range(3000, 3400), 7, (20, 200))),
-        *((_speeches(panel), weight) for panel, weight in panels(range(4000, 4300), 7, (20, 200))),
-        *((_recital(number), 1) for number in range(5000, 5180)),
+        *((discussion, 15 if kind == "AMI" else 2) for kind, part in development_sets().items() for discussion in part),
+        *((panel, 1) for panel in panels(range(1200), len(pools), (20, 300))),
+        *((panel, 2) for panel in panels(range(2000, 2200), 5, (400, 1500))),
+        *((_scattered(panel), 1) for panel in panels(range(3000, 3400), 8, (20, 200))),
+        *((_speeches(panel), 1) for panel in panels(range(4000, 4300), 8, (20, 200))),
+        *((_recital(number), 0.5) for number in range(5000, 5180)),
+        *((_round_table(panel), 1) for panel in panels(range(6000, 6240), 8, (20, 200))),
+        *((panel, 0.5) for panel in panels(range(7000, 9000), 7, (20, 120))),
     ]

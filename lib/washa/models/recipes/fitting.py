@@ -18,6 +18,14 @@ def new_network(widths: Sequence[int], taps: tuple[tuple[int, ...], ...], seed: 
     return Network(taps, weights, tuple(torch.zeros(shape[0], 1, requires_grad=True) for shape in shapes))
 
 
+def trainable(network: Network) -> Network:
+    """Return a copy that gradients can move, whether the network holds tensors or NumPy arrays."""
+    parts = network.weights, network.biases
+    return Network(
+        network.taps, *(tuple(torch.as_tensor(p).detach().clone().requires_grad_() for p in part) for part in parts)
+    )
+
+
 def fit(network: Network, loss: Callable[[], torch.Tensor], *, steps: int, rate: float, decay: float = 0.0) -> Network:
     """`fit_stack` for a single network."""
     return fit_stack([network], loss, steps=steps, rate=rate, decay=decay)[0]

@@ -3,6 +3,8 @@
 Nothing here comes from `arabic-digits`, `an4`, `ami-excerpts`, test-clean, or any evaluation part.
 """
 
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,7 +47,8 @@ def _takes(readers: Readers, rooms: int) -> list[Take]:
     takes = []
     for speed in SPEEDS:
         dry = change_speed(np.concatenate(pieces), speed)
-        loud = is_loud(frame_power(dry))
+        if not (loud := is_loud(frame_power(dry))).any():
+            continue
         responses = [
             room_response(rng.uniform(0.15, 0.8), rng=rng, direct_db=rng.uniform(-4, 10)) for _ in range(rooms)
         ]
@@ -61,10 +64,26 @@ def speech_takes(readers: Readers, *, rooms: int) -> list[Take]:
     return [take for takes in parallel_map(_takes, tasks, what=readers.name) for take in takes]
 
 
-def talkers() -> list[Take]:
+def strangers(name: str) -> Readers:
+    """Return a fixed half of those speakers of a corpus who say enough for a panel. The merge rule learns from them."""
+    readers = open_readers(name)
+    return readers.only(s for s in readers.speakers if len(readers.sources[s]) >= 7 and zlib.crc32(s.encode()) % 2)
+
+
+def all_but_strangers(name: str) -> Readers:
+    readers, left_out = open_readers(name), strangers(name).speakers
+    return readers.only(speaker for speaker in readers.speakers if speaker not in left_out)
+
+
+def talkers(chosen: Callable[[str], Readers] = open_readers) -> list[Take]:
     """Return the training voices that speak in sentences."""
-    others = [speech_takes(open_readers(name), rooms=1) for name in ("speechocean762", "librispeech-more", "crema-d")]
+    others = [speech_takes(chosen(name), rooms=1) for name in ("speechocean762", "librispeech-more", "crema-d")]
     return speech_takes(open_anchors(), rooms=3) + [take for takes in others for take in takes]
+
+
+def volunteers(chosen: Callable[[str], Readers] = open_readers) -> list[Take]:
+    """Return the voices of many languages that say a sentence or a few, if that is two seconds or more."""
+    return [take for take in speech_takes(chosen("common-voice"), rooms=1) if take.is_speech.sum() >= 200]
 
 
 def word_sayers() -> list[Take]:

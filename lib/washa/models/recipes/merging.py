@@ -7,10 +7,11 @@ import torch
 from scipy.linalg import block_diag
 
 from washa.beyond.diarizer import Diarizer
+from washa.beyond.evidence import pair_features
 from washa.beyond.given import Given
 from washa.beyond.grouping import Grouping, many_groups, renumber
 from washa.beyond.layers import Network
-from washa.beyond.merging import judge, merges, pair_features
+from washa.beyond.merging import judge, merges
 from washa.beyond.pieces import Pieces
 from washa.beyond.talker import Talker
 from washa.compute import parallel_map
@@ -19,8 +20,8 @@ from washa.experiments.panels import Discussion
 from washa.models.recipes.fitting import fit, new_network
 
 WIDTHS = (64, 32, 1)
-NETWORKS = 5  # one alone decides close cases by the luck of its training
-STEPS, BATCH = 3000, 1024
+NETWORKS = 8  # one alone decides close cases by the luck of its training
+STEPS, BATCH = 1000, 1024  # longer training fits the panels better, and real talk worse
 Pairs = tuple[Floats, Bools, Floats]  #: of groups: their features, whether they are one person, how much that matters
 
 
@@ -56,7 +57,7 @@ def _pairs(lesson: Lesson, rule: Network | None) -> list[Pairs]:
     found = []
 
     def odds(groups: Ints) -> Floats:
-        features, seconds = pair_features(pieces, groups, costs), np.eye(groups.max() + 1)[groups].T @ spoken
+        features, seconds = pair_features(pieces, groups), np.eye(groups.max() + 1)[groups].T @ spoken
         one, other = np.triu_indices(len(seconds), 1)
         speaker, share = seconds.argmax(axis=1), seconds.sum(axis=1) / seconds.sum()
         matters = weight * np.sqrt(np.minimum(share[one], share[other])) / len(seconds) ** 1.5

@@ -14,7 +14,7 @@ from washa.beyond.voiceprints import unit
 from washa.core import Floats, Ints, rng_for
 from washa.models.recipes import material
 from washa.models.recipes.crops import Conditions, Crops, Intruder, centred, pair_loss, pooled
-from washa.models.recipes.fitting import fit_stack, new_network
+from washa.models.recipes.fitting import fit_stack, new_network, trainable
 from washa.models.recipes.material import Noises, Take
 from washa.models.recipes.speaker import TAPS, WIDTHS
 
@@ -37,7 +37,7 @@ def pair_vectors(talker: Talker, crops: Crops, voices: Ints, rng: Generator) -> 
 def families(centres: Floats, odds: Floats, rng: Generator) -> Ints:
     """Draw voices in families that sound alike: most voices drawn at random are too easy to tell apart."""
     voices: list[int] = []
-    for head in rng.choice(len(odds), VOICES // FAMILY, p=odds / odds.sum()):
+    for head in rng.choice(len(odds), VOICES // FAMILY, p=odds):
         ranks = 10 * centres @ centres[head] + np.log(odds) + rng.gumbel(size=len(odds))
         ranks[voices] = -np.inf
         voices += np.argpartition(-ranks, FAMILY)[:FAMILY].tolist()
@@ -59,22 +59,44 @@ def deepened(talker: Talker) -> Talker:
     return replace(talker, coarse=Network(old.taps + new.taps, old.weights + new.weights, old.biases + new.biases))
 
 
-def train_talker(talkers: list[Take], word_sayers: list[Take]) -> Talker:
-    """Train on voices drawn at random, and then on families of like ones."""
-    rng, noises = rng_for("talker"), Noises.of(material.steady_noises(), material.odd_sounds(200))
-    crops, talker = Crops(talkers + word_sayers, noises, MILD, CROP), new_talker()
+def _trained(talker: Talker, loss: Callable[[Talker], torch.Tensor], steps: int, rate: float) -> Talker:
+    """Return a trained copy."""
+    talker = Talker(*map(trainable, (talker.fine, talker.coarse, talker.body)))
+    networks = [talker.fine, talker.coarse, talker.body]
+    return Talker(*fit_stack(networks, lambda: loss(talker), steps=steps, rate=rate, decay=0.05))
+
+
+def _crops(talkers: list[Take], word_sayers: list[Take], conditions: Conditions) -> tuple[Crops, Floats]:
+    """Return a source of crops, and the chance of drawing each of its voices."""
+    noises = Noises.of(material.steady_noises(), material.odd_sounds(200))
+    crops = Crops(talkers + word_sayers, noises, conditions, CROP)
     odds = crops.odds(0.8)
     odds[len(talkers) :] *= 0.3  # those who say single words differ most by their microphones
-    centres = np.zeros((len(odds), WIDTHS[-1] - 1), np.float32)  # where each voice has lately been heard
+    return crops, odds / odds.sum()
 
-    def loss(source: Crops, voices: Ints) -> torch.Tensor:
-        vectors = centred(talker.body, pair_vectors(talker, source, voices, rng).flatten(0, 1))
+
+def practised(talker: Talker, talkers: list[Take], word_sayers: list[Take], *, steps: int) -> Talker:
+    """Train on families of like voices. The weights decay, so voices that are left out are gradually forgotten."""
+    rng, (crops, odds) = rng_for("talker", steps), _crops(talkers, word_sayers, LIVELY)
+    centres = np.zeros((len(odds), WIDTHS[-1] - 1), np.float32)  # where each voice has lately been heard
+    unheard = np.array_split(rng.permutation(len(odds)), 1 + len(odds) // VOICES)
+
+    def loss(talker: Talker) -> torch.Tensor:
+        voices = unheard.pop() if unheard else families(centres, odds, rng)
+        vectors = centred(talker.body, pair_vectors(talker, crops, voices, rng).flatten(0, 1))
         centres[voices] = unit(centres[voices] + 0.15 * vectors.detach().reshape(2, len(voices), -1).sum(0).numpy())
         return pair_loss(vectors)
 
-    def train(draw: Callable[[], torch.Tensor], steps: int, rate: float) -> Talker:
-        return Talker(*fit_stack([talker.fine, talker.coarse, talker.body], draw, steps=steps, rate=rate, decay=0.05))
+    return _trained(talker, loss, steps, 0.01)
 
-    train(lambda: loss(crops, rng.choice(len(odds), VOICES, replace=False, p=odds / odds.sum())), 4000, 0.02)
-    talker, lively = deepened(talker), replace(crops, conditions=LIVELY)
-    return train(lambda: loss(lively, families(centres, odds, rng)), 14_000, 0.01)
+
+def train_talker(talkers: list[Take], volunteers: list[Take], word_sayers: list[Take]) -> Talker:
+    """Train on voices drawn at random, then on families of like ones, and last with the volunteers among them."""
+    rng, (crops, odds) = rng_for("talker"), _crops(talkers, word_sayers, MILD)
+
+    def loss(talker: Talker) -> torch.Tensor:
+        voices = rng.choice(len(odds), VOICES, replace=False, p=odds)
+        return pair_loss(centred(talker.body, pair_vectors(talker, crops, voices, rng).flatten(0, 1)))
+
+    talker = practised(deepened(_trained(new_talker(), loss, 4000, 0.02)), talkers, word_sayers, steps=14_000)
+    return practised(talker, talkers + volunteers, word_sayers, steps=8000)
