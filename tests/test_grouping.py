@@ -5,7 +5,7 @@ import pytest
 
 from washa.beyond.evidence import _shapes, pair_features
 from washa.beyond.expert import ALL_HEARD_S, Opinion, choose_windows, consult
-from washa.beyond.grouping import RELEVANCE, Grouping, group_scores
+from washa.beyond.grouping import RELEVANCE, Grouping, group_scores, reassign
 from washa.beyond.merging import lenient, merged
 from washa.beyond.pieces import CEPSTRA, VIEW, Pieces, describe_pieces
 from washa.beyond.talker import Talker
@@ -34,6 +34,18 @@ def test_a_piece_is_scored_against_its_own_group_without_itself(pieces):
     acoustic = (means * pieces.offsets[7] - 0.5 * pieces.counts[7, :, None] * means**2).sum(axis=(1, 2))
     expected = 0.25 * acoustic + unit(rest.vectors) @ pieces.vectors[7]
     assert group_scores(pieces, LABELS, Grouping(acoustic=0.25, network=1))[7] == pytest.approx(expected, rel=1e-4)
+
+
+def test_somebody_with_a_single_turn_keeps_it_but_a_scrap_of_speech_does_not(pieces):
+    turn_of = np.cumsum(np.diff(LABELS, prepend=0) != 0)
+    voices = np.array([0, 1, 2, 3, 0, 1, 2])  # the fourth voice speaks once
+    turns = pieces.grouped(np.where(turn_of < len(voices), turn_of, -1))
+    turns = replace(turns, vectors=turns.vectors + 20)  # all voices are somewhat alike
+    for seconds, kept in [(5, True), (0.8, False)]:
+        scale = seconds / turns.seconds[3]
+        scaled = replace(turns, counts=scale * turns.counts, offsets=scale * turns.offsets)
+        found = reassign(scaled, voices, np.zeros(len(voices)), Grouping())
+        assert np.array_equal(found, voices) == kept
 
 
 def test_features_do_not_depend_on_how_groups_are_numbered(pieces):

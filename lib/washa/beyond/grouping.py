@@ -14,6 +14,7 @@ MAX_SPEAKERS = 30  # unless more are asked for
 SECONDS_A_GROUP = 4
 _SAMPLED = 1200  # pieces that the first grouping is worked out on, which bounds its quadratic cost
 RELEVANCE = 16
+_LONG_S = 1.5  # only given turns are this long
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,11 @@ def reassign(pieces: Pieces, labels: Ints, costs: Floats, grouping: Grouping, *,
     """Retrain each group's model and label the pieces again: the paper's second pass for the chair, for everyone."""
     if not grouping.reassign:
         return labels
-    new = renumber(best_labels(group_scores(pieces, labels, grouping), costs))
+    scores, seconds = group_scores(pieces, labels, grouping), pieces.seconds
+    # A turn that is most of its group leaves too little to be scored against: it may be all that somebody says.
+    stays = (seconds > _LONG_S) & (2 * seconds > np.bincount(labels, seconds)[labels])
+    scores[stays, labels[stays]] = scores[stays].max(axis=1) + 2 * costs.max() + 1
+    new = renumber(best_labels(scores, costs))
     return new if new.max() + 1 >= at_least else labels
 
 
