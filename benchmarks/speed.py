@@ -38,6 +38,7 @@ from washa.turns import Turns
 from washa.verification.decoding import best_scores
 from washa.verification.settings import PRESETS
 
+BASELINE = "import numpy, scipy.fft, soundfile"
 FOLDER = Path(tempfile.mkdtemp())
 atexit.register(shutil.rmtree, FOLDER)
 METHODS = ("paper", "robust")
@@ -194,9 +195,7 @@ def pitch(_: Path) -> None:
 
 def commands(_: Path) -> None:
     attempt, out = FOLDER / phrases()[0], FOLDER / "out"
-    baseline = process(sys.executable, "-c", "import numpy, scipy.fft, soundfile", repeats=5)[0]
     row("Job", "Library (s)", "Command (s)", "Peak (GB)")
-    row("`import numpy, scipy.fft, soundfile`", "", baseline, "")
     row(
         "enroll robust, one alone",
         seconds(partial(api.enroll, FOLDER / "one.csv"), 2),
@@ -211,11 +210,13 @@ def commands(_: Path) -> None:
         )
         enrolled = api.load_voices(voices)
         once = seconds(partial(api.verify, enrolled, attempt, claim=enrolled.names[0]))
-        row(
-            f"verify {method}, one phrase",
-            once,
-            *washa("verify", voices, attempt, "--claim", enrolled.names[0], repeats=5),
-        )
+        rounds = [  # in turns, because a machine's speed drifts
+            (washa("verify", voices, attempt, "--claim", enrolled.names[0]), process(sys.executable, "-c", BASELINE))
+            for _ in range(9)
+        ]
+        verified, imported = np.median(rounds, axis=0)
+        row(f"verify {method}, one phrase", once, *verified)
+        row(f"`{BASELINE}`", "", *imported)
         for copies in (1, 10):
             row(
                 f"verify {method}, {4500 * copies:,} trials",
